@@ -1,0 +1,19 @@
+"""Builds the extension and runs it on throwaway PostgreSQL clusters, for the tests and the benchmarks.
+
+    with Installation() as installation, Cluster(installation) as cluster:
+        with cluster.session(FORCED) as session:
+            plan = session.explain("SELECT ...")
+"""
+
+from .cluster import Cluster
+from .commands import HarnessError, run_command, run_main
+from .installation import REPOSITORY, Installation
+from .plans import BUILD, SCAN, Plan, custom_nodes, rows_removed, total, walk
+from .session import NULL, ConnectionLost, Session, SqlError
+from .settings import FORCED, LOADED, STOCK, Settings, literal
+
+__all__ = [
+    "BUILD", "FORCED", "LOADED", "NULL", "REPOSITORY", "SCAN", "STOCK",
+    "Cluster", "ConnectionLost", "HarnessError", "Installation", "Plan", "Session", "Settings", "SqlError",
+    "custom_nodes", "literal", "rows_removed", "run_command", "run_main", "total", "walk",
+]

@@ -1,0 +1,35 @@
+"""The ways in which a session can run, as server settings."""
+
+from typing import Mapping
+
+Settings = Mapping[str, object]
+
+EXTENSION = "runtime_filter"
+
+STOCK: Settings = {}
+LOADED: Settings = {"session_preload_libraries": EXTENSION}
+# Every legal filter is planned and applied, however small the tables.
+FORCED: Settings = {
+    **LOADED,
+    "runtime_filter.bigtable_minsize_semijoin_reduction": 0,
+    "runtime_filter.dynamic_semijoin_reduction_threshold": 0,
+    "runtime_filter.adaptive": "off",
+}
+
+
+def literal(value: object) -> str:
+    """Quote a value as an SQL string."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def as_pgoptions(settings: Settings) -> str:
+    """Spell settings for PGOPTIONS, which applies them before any library is preloaded."""
+    return " ".join(
+        "-c " + f"{name}={value}".replace("\\", "\\\\").replace(" ", "\\ ")
+        for name, value in settings.items()
+    )
+
+
+def as_configuration(settings: Settings) -> str:
+    """Spell settings for postgresql.conf."""
+    return "".join(f"{name} = {literal(value)}\n".replace("\\", "\\\\") for name, value in settings.items())
