@@ -1,0 +1,33 @@
+"""What a plan shows that filters really did. Equal results prove little if they did nothing."""
+
+from harness import Plan, custom_nodes, walk
+
+REMOVED_ROWS = "removed rows"
+PRUNED = "pruned partitions"
+SKIPPED_BLOCKS = "skipped blocks"
+PARALLEL = "ran in parallel"
+PARALLEL_REMOVED = "removed rows in a parallel plan"
+SENT = "sent a filter to a remote server"
+
+EFFECTS = (REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, PARALLEL, PARALLEL_REMOVED, SENT)
+
+_COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
+             SKIPPED_BLOCKS: "Blocks Skipped"}
+
+
+def effects(plan: Plan) -> set[str]:
+    scans = custom_nodes(plan)
+    found = {effect for effect, counter in _COUNTERS.items() if any(scan.get(counter) for scan in scans)}
+    for node in walk(plan):
+        if node.get("Workers Launched"):
+            found.add(PARALLEL)
+        if node.get("Runtime Filter Sent", "nothing") != "nothing":
+            found.add(SENT)
+    if {PARALLEL, REMOVED_ROWS} <= found:
+        found.add(PARALLEL_REMOVED)
+    return found
+
+
+def skipped_a_join_input(plan: Plan) -> bool:
+    """Whether some join never ran its inner side, as happens when the outer one is empty."""
+    return any(node.get("Parent Relationship") == "Inner" and not node["Actual Loops"] for node in walk(plan))

@@ -1,0 +1,62 @@
+"""A cluster with one random schema, a stock session and a session that has the library loaded."""
+
+from harness import LOADED, STOCK, Cluster, Session
+
+from .foreign import REMOTE_DATABASE
+from .model import Features, Schema
+from .scripts import DATABASE, RECREATE_DATABASES, script
+from .settings import PREFIX, Settings
+
+# A disabled join method makes a plan so costly that JIT would compile it, at a hundred times its run time.
+SESSION_SETTINGS: Settings = {"jit": "off", "statement_timeout": "10s"}
+CLUSTER_SETTINGS: Settings = {"autovacuum": "off", "timezone": "UTC", "synchronous_commit": "off",
+                              "full_page_writes": "off", "jit": "off"}
+
+
+class Server:
+    def __init__(self, cluster: Cluster, load: bool) -> None:
+        self.cluster = cluster
+        self._preload = LOADED if load else STOCK
+        self._sessions: list[Session] = []
+        with cluster.session(self._preload) as session:
+            self.features = Features(
+                icu=bool(session.run("SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1")),
+                postgres_fdw=bool(session.run(
+                    "SELECT 1 FROM pg_available_extensions WHERE name = 'postgres_fdw'")))
+            rows = session.run("SELECT name, coalesce(min_val, '0') FROM pg_settings "
+                               f"WHERE starts_with(name, '{PREFIX}')")
+        self._minimums = dict(row.split("|") for row in rows)
+
+    def supported(self, filters: Settings) -> Settings:
+        """The settings that the library has, with numbers raised to the least that it accepts."""
+        return {name: self._minimums[name]
+                if isinstance(value, (int, float)) and value < float(self._minimums[name]) else value
+                for name, value in filters.items() if name in self._minimums}
+
+    def install(self, schema: Schema) -> None:
+        self.schema = schema
+        while self._sessions:
+            self._sessions.pop().close()
+        # CREATE EXTENSION loads the library, so the stock session must not be the one to run it.
+        for database, ddl in (("postgres", RECREATE_DATABASES), (REMOTE_DATABASE, schema.remote_ddl),
+                              (DATABASE, schema.ddl)):
+            with self.cluster.session(STOCK, database) as session:
+                session.run(script(ddl))
+        self._connect()
+
+    def recover(self) -> str:
+        """Restart after a crash, and return what the log says about it."""
+        # A fast stop would wait for crash recovery, and fail if that has not begun.
+        self.cluster.stop("immediate")
+        lines = self.cluster.log_path.read_text(errors="replace").splitlines()
+        self.cluster.log_path.write_text("")
+        self.cluster.start()
+        self._connect()
+        return "\n".join(line for line in lines if any(w in line for w in ("TRAP", "PANIC", "by signal")))
+
+    def _connect(self) -> None:
+        self._sessions = [self.cluster.session({**preload, **SESSION_SETTINGS}, DATABASE)
+                          for preload in (STOCK, self._preload)]
+        self.stock, self.compared = self._sessions
+        for session in self._sessions:
+            session.run(script(self.schema.session_ddl))

@@ -1,0 +1,75 @@
+"""Random settings: the planner's, which both runs of a query share, and the extension's."""
+
+from harness import FORCED, LOADED
+
+from .dice import Dice
+
+Settings = dict[str, object]
+
+PREFIX = "runtime_filter."
+
+# Nested loops are forced only on queries small enough to stay fast under them.
+_MOST_NESTED_PAIRS = 60000
+_SWITCHES = {"enable_seqscan": 0.08, "enable_indexscan": 0.15, "enable_bitmapscan": 0.1,
+             "enable_hashagg": 0.2, "enable_sort": 0.05, "enable_material": 0.15, "enable_memoize": 0.2,
+             "enable_partition_pruning": 0.03, "enable_async_append": 0.1}
+
+
+def planner_settings(dice: Dice, pairs: float, parallel: bool) -> Settings:
+    methods = dice.weighted({"hashjoin": 55, "hashjoin mergejoin nestloop": 22, "hashjoin nestloop": 8,
+                             "mergejoin": 10, "nestloop": 12 if pairs < _MOST_NESTED_PAIRS else 0}).split()
+    settings: Settings = {f"enable_{method}": "off" for method in ("hashjoin", "mergejoin", "nestloop")
+                          if method not in methods}
+    settings.update({name: "off" for name, share in _SWITCHES.items() if dice.chance(share)})
+    if dice.chance(0.5):
+        settings["join_collapse_limit"] = 1
+    for name in ("enable_partitionwise_join", "enable_partitionwise_aggregate"):
+        if dice.chance(0.25):
+            settings[name] = "on"
+    if dice.chance(0.15):
+        settings.update(work_mem="64kB", hash_mem_multiplier=1)
+    if dice.chance(0.15):
+        settings["random_page_cost"] = 1
+    if dice.chance(0.1):
+        # Dates and timestamps then equal no timestamptz that they did before.
+        settings["timezone"] = dice.choice(["Pacific/Apia", "Europe/London"])
+    return {**settings, **(_parallel(dice) if parallel else {"max_parallel_workers_per_gather": 0})}
+
+
+def _parallel(dice: Dice) -> Settings:
+    settings: Settings = {
+        "parallel_setup_cost": 0, "parallel_tuple_cost": 0,
+        "min_parallel_table_scan_size": 0, "min_parallel_index_scan_size": 0,
+        "max_parallel_workers_per_gather": dice.weighted({1: 4, 2: 3, 3: 1}),
+        # On tables this small a leader that takes part often finishes before any worker has started.
+        "parallel_leader_participation": dice.chance(0.5),
+        "enable_parallel_hash": dice.chance(0.65),
+        "enable_parallel_append": dice.chance(0.8),
+    }
+    if dice.chance(0.15):
+        settings["max_parallel_workers"] = dice.choice([0, 0, 1])
+    return settings
+
+
+def filter_settings(dice: Dice) -> Settings:
+    """Forced filters, and in a share of the queries some other mix."""
+    mix: Settings = {"cost_aware": dice.chance(0.25)}
+    if dice.chance(0.25):
+        size, benefit = dice.choice([(0, 0), (0, 0), (1, 0.01), (200, 0.3)])
+        mix.update(adaptive="on", bigtable_minsize_semijoin_reduction=size,
+                   dynamic_semijoin_reduction_threshold=benefit)
+    if dice.chance(0.3):
+        choices: dict[str, list[object]] = {
+            "dynamic_partition_pruning_extended": ["off"],
+            "dynamic_semijoin_reduction": ["off"],
+            "dynamic_semijoin_reduction_multicolumn": ["off"],
+            "max_bloom_filter_entries": [1, 4, 20],
+            "min_bloom_filter_entries": [1],
+            "bloom_filter_factor": [0.1, 4],
+        }
+        mix.update({name: dice.choice(choices[name]) for name in dice.some(list(choices), 2)})
+    if dice.chance(0.2):
+        # The smallest that the library accepts is substituted for a value below it.
+        mix["dynamic_partition_pruning_max_event_size"] = dice.choice([0, 1, 64])
+    forced = {name: value for name, value in FORCED.items() if name not in LOADED}
+    return {**forced, **{PREFIX + name: value for name, value in mix.items()}}

@@ -1,0 +1,195 @@
+"""Whole test cases: a join tree inside a statement, a prepared plan, a cursor or a rescanned subquery."""
+
+from dataclasses import dataclass, field, replace
+from typing import Callable
+
+from .conditions import condition
+from .dice import Dice
+from .hazards import hazardous_join
+from .model import TAGS, Schema
+from .relation import Relation, Scope, narrowed
+from .settings import PREFIX, Settings, filter_settings, planner_settings
+from .sources import scan
+from .trees import join, tree
+
+
+@dataclass(frozen=True)
+class Case:
+    """The rows of all its statements are compared as one multiset. It runs in a transaction of its own."""
+
+    statements: list[str]
+    # The statement whose plan shows what the filters did.
+    explained: str
+    prepare: list[str] = field(default_factory=list)
+    planner: Settings = field(default_factory=dict)
+    filters: Settings = field(default_factory=dict)
+    # Whether every plan must give the same rows.
+    plan_independent: bool = True
+
+
+def random_case(dice: Dice, schema: Schema) -> Case:
+    scope = Scope(dice, schema)
+    form = dice.weighted(_FORMS)
+    case = form(scope)
+    # Starting workers for every rescan is slow, so that is done less often.
+    parallel = dice.chance(0.06 if form in (_rescanned, _prepared) else 0.16)
+    planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
+    if form is not _modifying and any(table.name == "secured" for table in scope.tables):
+        # Row security does not apply to a superuser.
+        planner["role"] = "pg_read_all_data"
+    filters = filter_settings(dice)
+    independent = not any(table.mismatched for table in scope.tables)
+    if not independent:
+        filters[PREFIX + "cost_aware"] = False
+    return replace(case, planner=planner, filters=filters, plan_independent=independent)
+
+
+def _joins(scope: Scope) -> Relation:
+    return tree(scope, scope.dice.weighted({1: 38, 2: 36, 3: 19, 4: 7}))
+
+
+def _outputs(scope: Scope, relation: Relation) -> list[str]:
+    outputs = scope.dice.some(relation.payloads, 3) + scope.dice.some(relation.tags, 1)
+    exact = [key for key in relation.keys if key.exact]
+    if exact and scope.dice.chance(0.25):
+        outputs.append(f'hashtext({scope.dice.choice(exact).sql}::text COLLATE "C")')
+    return outputs
+
+
+def _checksum(scope: Scope, relation: Relation) -> str:
+    """An aggregate that changes if any row does, and is NULL if there is none."""
+    terms = [f"coalesce({output}, -1)::int8 * {1009 ** (n % 3) + n}"
+             for n, output in enumerate(_outputs(scope, relation))]
+    return f"sum(hashint8({' + '.join(terms)})) + count(*)"
+
+
+def _select(scope: Scope, relation: Relation, rows: bool = False) -> str:
+    if rows or (relation.rows < 400 and scope.dice.chance(0.4)):
+        outputs = ", ".join(_outputs(scope, relation))
+    else:
+        outputs = _checksum(scope, relation)
+    return f"{scope.with_clause()}SELECT {outputs} FROM {relation.sql}"
+
+
+def _single(sql: str) -> Case:
+    return Case([sql], sql)
+
+
+def _plain(scope: Scope) -> Case:
+    return _single(_select(scope, _joins(scope)))
+
+
+def _first_rows(scope: Scope) -> Case:
+    """The join is abandoned part of the way through."""
+    relation = _joins(scope)
+    return _single(f"{scope.with_clause()}SELECT count(*) FROM (SELECT FROM {relation.sql} "
+                   f"LIMIT {scope.dice.choice([1, 5, 40])}) first_rows")
+
+
+def _hazardous(scope: Scope) -> Case:
+    case = _single(_select(scope, hazardous_join(scope)))
+    # In the written order the guards come first, so that stock PostgreSQL seldom fails.
+    return replace(case, planner={"join_collapse_limit": 1, "from_collapse_limit": 1})
+
+
+def _rescanned(scope: Scope) -> Case:
+    """Each leaf decides for itself whether it depends on the outer row: either side of a join may change."""
+    dice = scope.dice
+    scope.parameters += ["o.p", "o.q"][:dice.randint(1, 2)]
+    # Repeated values let caches be reused, and one that matches nothing gives an empty build in between.
+    rows = [f"({dice.choice([*range(TAGS), -20])}, {dice.choice([2, 2, 5])})" for _ in range(3)]
+    outer = f"(VALUES {', '.join(rows + dice.some(rows, 1))}) o (p, q)"
+    relation = tree(scope, dice.weighted({1: 5, 2: 4, 3: 1}))
+    scope.pairs *= 4
+    # Mentioning the outer row makes sure of a rescan, even if no leaf does.
+    total = f"SELECT {_checksum(scope, relation)} + o.p FROM {relation.sql}"
+    return _single(scope.with_clause() + dice.weighted({
+        f"SELECT ({total}) FROM {outer}": 4,
+        f"SELECT s.* FROM {outer}, LATERAL ({total}) s": 3,
+        f"SELECT sum(s.n) FROM {outer}, LATERAL (SELECT {relation.payloads[0]} + o.p AS n "
+        f"FROM {relation.sql} OFFSET 0) s": 1,
+        f"SELECT o.p, (SELECT count(*) + o.q FROM (SELECT FROM {relation.sql} LIMIT 3) s) FROM {outer}": 1,
+    }))
+
+
+def _prepared(scope: Scope) -> Case:
+    dice = scope.dice
+    scope.parameters += ["$1", "$2"]
+    query = _select(scope, _joins(scope))
+    scope.pairs *= 3
+    runs = [f"EXECUTE query({dice.randrange(TAGS)}, {dice.randrange(TAGS)})" for _ in range(3)]
+    return Case(runs, runs[0], [f"PREPARE query({dice.choice(['int2', 'int4', 'int8'])}, int) AS {query}"],
+                {"plan_cache_mode": "force_generic_plan"})
+
+
+def _cursor(scope: Scope) -> Case:
+    """Row order is unspecified, so only whole passes are fetched."""
+    dice = scope.dice
+    query = _select(scope, _joins(scope), rows=True)
+    if dice.chance(0.4):
+        # Two cursors over the same query take turns.
+        return Case([f"DECLARE one CURSOR FOR {query}", f"DECLARE two NO SCROLL CURSOR FOR {query}",
+                     "FETCH 3 FROM one", "FETCH 7 FROM two", "FETCH ALL FROM one", "FETCH ALL FROM two"],
+                    query)
+    passes = [["MOVE 5 IN one", "MOVE ABSOLUTE 0 IN one", "FETCH ALL FROM one"],
+              ["MOVE ALL IN one", "FETCH BACKWARD ALL FROM one"],
+              ["MOVE ABSOLUTE 0 IN one", "MOVE 9 IN one", "MOVE BACKWARD 9 IN one", "MOVE ABSOLUTE 0 IN one",
+               "FETCH ALL FROM one"]]
+    steps = [step for chosen in dice.some(passes, 2) for step in chosen]
+    return Case([f"DECLARE one SCROLL CURSOR FOR {query}", *steps], query)
+
+
+def _locking(scope: Scope) -> Case:
+    dice = scope.dice
+    target = scan(scope, dice.choice(scope.schema.targets))
+    other = tree(scope, dice.randint(0, 1), big=False)
+    on, share = condition(scope, target, other)
+    locked = replace(narrowed(dice, target), rows=target.rows * min(other.rows * share, 1))
+    alias = target.tags[0].partition(".")[0]
+    return _single(f"{scope.with_clause()}SELECT {', '.join(_outputs(scope, locked))} FROM {target.sql} "
+                   f"JOIN {other.sql} ON {on} FOR {dice.choice(['UPDATE', 'SHARE'])} OF {alias}")
+
+
+def _modifying(scope: Scope) -> Case:
+    dice = scope.dice
+    table = dice.choice(scope.schema.targets)
+    target = scan(scope, replace(table, system_columns=False))
+    source = tree(scope, dice.randint(0, 1), big=False)
+    on, _ = condition(scope, target, source)
+    alias = target.tags[0].partition(".")[0]
+    # A row that several source rows match is changed by any one of them, so new values ignore the source.
+    change, moved = f"v = {alias}.v + 1", dice.choice(table.keys)
+    if dice.chance(0.3):
+        change += f", {moved.name} = {moved.domain.value(moved.type, f'{alias}.id')}"
+    keys = ", ".join(key.name for key in table.keys)
+    explained = None
+    kind = dice.choice(["update", "delete", "merge", "insert"])
+    if kind == "update":
+        sql = f"UPDATE {target.sql} SET {change} FROM {source.sql} WHERE {on} RETURNING {alias}.id"
+    elif kind == "delete":
+        sql = f"DELETE FROM {target.sql} USING {source.sql} WHERE {on} RETURNING {alias}.id"
+    elif kind == "insert":
+        joined = join(scope, target, source)
+        sql = (f"INSERT INTO {table.name} (id, v, {keys}) SELECT -id, v, {keys} FROM {table.name} "
+               f"WHERE id IN (SELECT {joined.payloads[0]} FROM {joined.sql})")
+    else:
+        # MERGE refuses to match a row twice, so its source is a set of ids. It has no WITH RECURSIVE.
+        ids = (f"({scope.with_clause()}SELECT DISTINCT {alias}.id + 9 AS id "
+               f"FROM {target.sql}, {source.sql} WHERE {on})")
+        scope.ctes.clear()
+        if table.name != "target":
+            # EXPLAIN ANALYZE of a MERGE into several partitions is not valid JSON.
+            explained = ids
+        values = ", ".join(key.domain.value(key.type, "1") for key in table.keys)
+        sql = (f"MERGE INTO {target.sql} USING {ids} s ON {alias}.id = s.id "
+               f"WHEN MATCHED AND {alias}.g < 3 THEN DELETE WHEN MATCHED THEN UPDATE SET {change}"
+               + f" WHEN NOT MATCHED THEN INSERT (id, {keys}) VALUES (s.id, {values})" * dice.chance(0.5))
+    sql = scope.with_clause() + sql
+    contents = f"SELECT count(*), sum(hashint4(id * 64 + coalesce(v, 0))) FROM {table.name}"
+    return Case([sql, contents], explained or sql)
+
+
+_FORMS: dict[Callable[[Scope], Case], float] = {
+    _plain: 60, _first_rows: 2, _hazardous: 7, _rescanned: 15, _prepared: 6, _cursor: 3, _locking: 2,
+    _modifying: 5,
+}
