@@ -17,7 +17,7 @@ from .settings import Settings, planner_settings
 from .statements import Case, random_case
 
 # Making a schema costs as much as about fifty queries.
-QUERIES_PER_SCHEMA = 250
+QUERIES_PER_SCHEMA = 300
 
 
 @dataclass(frozen=True)

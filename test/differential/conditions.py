@@ -24,7 +24,7 @@ def condition(scope: Scope, left: Relation, right: Relation) -> tuple[str, float
             clauses.append(" = ".join(operands(scope, x, y)))
             share = min(share, 1 / x.domain.size)
     expected = left.rows * right.rows * share
-    if expected > 3000 or (expected > 200 and dice.chance(0.1)):
+    if expected > 2000 or (expected > 200 and dice.chance(0.1)):
         clauses.append(f"{dice.choice(left.tags)} = {dice.choice(right.tags)}")
         share /= TAGS
     if expected > 30 and dice.chance(0.12):

@@ -22,7 +22,7 @@ def random_schema(dice: Dice, features: Features) -> Schema:
 class _Builder:
     def __init__(self, dice: Dice, features: Features) -> None:
         self.dice = dice
-        self.size = dice.choice([60, 100, 150, 250])
+        self.size = dice.choice([60, 80, 120, 200])
         self.schema = schema = Schema(choose_domains(dice, self.size, features.icu))
         for domain in schema.domains:
             schema.ddl += domain.ddl()
@@ -32,7 +32,7 @@ class _Builder:
                              for n in range(3)]
         schema.dimensions.append(self.heap("few", self.layout(self.size // 4, True), 0))
         schema.facts = [self.heap("plain", self.layout(), 0),
-                        self.heap("indexed", self.layout(dice.randint(1200, 2500)), 4),
+                        self.heap("indexed", self.layout(dice.randint(800, 2000)), 4),
                         self.heap("mixed", self.layout(), 2),
                         *self.partitioned(),
                         *(make(self) for make in dice.some(_SPECIAL_TABLES, 3))]
@@ -46,7 +46,7 @@ class _Builder:
                        if t is not unknown and t.name not in ("scratch", "barrier")]
 
     def layout(self, rows: int = 0, dimension: bool = False) -> Layout:
-        return random_layout(self.dice, self.schema.domains, rows or self.dice.randint(300, 1000), dimension)
+        return random_layout(self.dice, self.schema.domains, rows or self.dice.randint(200, 700), dimension)
 
     def heap(self, name: str, layout: Layout, indexes: int, temporary: bool = False) -> Table:
         table = Table(name, layout.rows, layout.keys, system_columns=not temporary)
@@ -78,7 +78,7 @@ class _Builder:
         return table
 
     def remote(self) -> list[Table]:
-        single, spread = self.layout(300), self.layout(400)
+        single, spread = self.layout(150), self.layout(250)
         far, sharded = Table("far", single.rows, single.keys), Table("sharded", spread.rows, spread.keys)
         self.schema.ddl += [create_foreign(self.dice, self.schema, far, far.name, single),
                             single.insert(far.name, 1, far.rows)]

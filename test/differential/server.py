@@ -8,7 +8,10 @@ from .scripts import DATABASE, RECREATE_DATABASES, script
 from .settings import PREFIX, Settings
 
 # A disabled join method makes a plan so costly that JIT would compile it, at a hundred times its run time.
-SESSION_SETTINGS: Settings = {"jit": "off", "statement_timeout": "10s"}
+SESSION_SETTINGS: Settings = {"jit": "off"}
+# A query that is slow on stock is dropped. One that is ten times slower still with filters is a failure.
+_STOCK_SESSION: Settings = {"statement_timeout": "2s"}
+_COMPARED_SESSION: Settings = {"statement_timeout": "20s"}
 CLUSTER_SETTINGS: Settings = {"autovacuum": "off", "timezone": "UTC", "synchronous_commit": "off",
                               "full_page_writes": "off", "jit": "off"}
 
@@ -55,8 +58,8 @@ class Server:
         return "\n".join(line for line in lines if any(w in line for w in ("TRAP", "PANIC", "by signal")))
 
     def _connect(self) -> None:
-        self._sessions = [self.cluster.session({**preload, **SESSION_SETTINGS}, DATABASE)
-                          for preload in (STOCK, self._preload)]
+        self._sessions = [self.cluster.session({**settings, **SESSION_SETTINGS}, DATABASE)
+                          for settings in (_STOCK_SESSION, {**self._preload, **_COMPARED_SESSION})]
         self.stock, self.compared = self._sessions
         for session in self._sessions:
-            session.run(script(self.schema.session_ddl))
+            session.run(script(["SET statement_timeout = 0", *self.schema.session_ddl, "RESET ALL"]))

@@ -9,18 +9,26 @@ Settings = dict[str, object]
 PREFIX = "runtime_filter."
 
 # Nested loops are forced only on queries small enough to stay fast under them.
-_MOST_NESTED_PAIRS = 60000
+_MOST_NESTED_PAIRS = 25000
 _SWITCHES = {"enable_seqscan": 0.08, "enable_indexscan": 0.15, "enable_bitmapscan": 0.1,
              "enable_hashagg": 0.2, "enable_sort": 0.05, "enable_material": 0.15, "enable_memoize": 0.2,
              "enable_partition_pruning": 0.03, "enable_async_append": 0.1}
 
 
 def planner_settings(dice: Dice, pairs: float, parallel: bool) -> Settings:
-    methods = dice.weighted({"hashjoin": 55, "hashjoin mergejoin nestloop": 22, "hashjoin nestloop": 8,
-                             "mergejoin": 10, "nestloop": 12 if pairs < _MOST_NESTED_PAIRS else 0}).split()
+    if parallel:
+        # A nested loop may start workers anew for each of its outer rows.
+        pairs *= 10
+    modest = pairs < 8 * _MOST_NESTED_PAIRS
+    methods = dice.weighted({"hashjoin": 55, "hashjoin mergejoin nestloop": 20 if modest else 3,
+                             "hashjoin mergejoin": 6, "hashjoin nestloop": 8 * modest, "mergejoin": 10,
+                             "nestloop": 20 * (pairs < _MOST_NESTED_PAIRS)}).split()
     settings: Settings = {f"enable_{method}": "off" for method in ("hashjoin", "mergejoin", "nestloop")
                           if method not in methods}
     settings.update({name: "off" for name, share in _SWITCHES.items() if dice.chance(share)})
+    if "hashjoin" not in methods:
+        # A merge join that may not sort leaves only nested loops.
+        settings.pop("enable_sort", None)
     if dice.chance(0.5):
         settings["join_collapse_limit"] = 1
     for name in ("enable_partitionwise_join", "enable_partitionwise_aggregate"):
@@ -37,16 +45,20 @@ def planner_settings(dice: Dice, pairs: float, parallel: bool) -> Settings:
 
 
 def _parallel(dice: Dice) -> Settings:
+    workers = dice.weighted({1: 4, 2: 5, 3: 1})
     settings: Settings = {
         "parallel_setup_cost": 0, "parallel_tuple_cost": 0,
         "min_parallel_table_scan_size": 0, "min_parallel_index_scan_size": 0,
-        "max_parallel_workers_per_gather": dice.weighted({1: 4, 2: 3, 3: 1}),
+        "max_parallel_workers_per_gather": workers,
         # On tables this small a leader that takes part often finishes before any worker has started.
-        "parallel_leader_participation": dice.chance(0.5),
+        # But a lone worker without the leader gains nothing, and the planner knows it.
+        "parallel_leader_participation": workers == 1 or dice.chance(0.3),
         "enable_parallel_hash": dice.chance(0.65),
         "enable_parallel_append": dice.chance(0.8),
+        # Only processor costs are shared among workers.
+        "cpu_tuple_cost": 0.1,
     }
-    if dice.chance(0.15):
+    if dice.chance(0.12):
         settings["max_parallel_workers"] = dice.choice([0, 0, 1])
     return settings
 
@@ -69,7 +81,6 @@ def filter_settings(dice: Dice) -> Settings:
         }
         mix.update({name: dice.choice(choices[name]) for name in dice.some(list(choices), 2)})
     if dice.chance(0.2):
-        # The smallest that the library accepts is substituted for a value below it.
         mix["dynamic_partition_pruning_max_event_size"] = dice.choice([0, 1, 64])
     forced = {name: value for name, value in FORCED.items() if name not in LOADED}
     return {**forced, **{PREFIX + name: value for name, value in mix.items()}}

@@ -31,8 +31,8 @@ def random_case(dice: Dice, schema: Schema) -> Case:
     scope = Scope(dice, schema)
     form = dice.weighted(_FORMS)
     case = form(scope)
-    # Starting workers for every rescan is slow, so that is done less often.
-    parallel = dice.chance(0.06 if form in (_rescanned, _prepared) else 0.16)
+    # Starting workers costs more than most queries do, so it is rare where it would happen many times.
+    parallel = dice.chance(0.04 if form in (_rescanned, _prepared) or len(scope.tables) > 4 else 0.16)
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
     if form is not _modifying and any(table.name == "secured" for table in scope.tables):
         # Row security does not apply to a superuser.
@@ -97,7 +97,8 @@ def _rescanned(scope: Scope) -> Case:
     dice = scope.dice
     scope.parameters += ["o.p", "o.q"][:dice.randint(1, 2)]
     # Repeated values let caches be reused, and one that matches nothing gives an empty build in between.
-    rows = [f"({dice.choice([*range(TAGS), -20])}, {dice.choice([2, 2, 5])})" for _ in range(3)]
+    rows = [f"({dice.choice([*range(TAGS), -20])}, {dice.choice([2, 2, 5])})"
+            for _ in range(dice.randint(2, 3))]
     outer = f"(VALUES {', '.join(rows + dice.some(rows, 1))}) o (p, q)"
     relation = tree(scope, dice.weighted({1: 5, 2: 4, 3: 1}))
     scope.pairs *= 4

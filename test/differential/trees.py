@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from .conditions import condition, key_pair, operands
 from .relation import Relation, Scope, named, narrowed, subquery
-from .sources import dimension, fact
+from .sources import dimension, fact, scan
 from .subqueries import combined, wrapped
 
 # A join expected to give more rows than this becomes a semijoin.
-MOST_ROWS = 2500
+MOST_ROWS = 1500
 # One expected to give fewer than this usually keeps its unmatched rows.
 FEWEST_ROWS = 6
 
@@ -22,7 +22,10 @@ def tree(scope: Scope, joins: int, big: bool = True) -> Relation:
         # Mostly left-deep, which gives stars; joins on the right give chains and bushy trees.
         on_right = dice.randrange(joins) if dice.chance(0.4) else 0
         left = tree(scope, joins - 1 - on_right, big)
-        relation = join(scope, left, tree(scope, on_right, big and dice.chance(0.2)))
+        if left.rows < 250 and dice.chance(0.07):
+            relation = _lateral(scope, left)
+        else:
+            relation = join(scope, left, tree(scope, on_right, big and dice.chance(0.2)))
     if dice.chance(0.05):
         relation = combined(scope, relation, _leaf(scope, big))
     return wrapped(scope, relation) if dice.chance(0.22 if big else 0.1) else relation
@@ -37,10 +40,7 @@ def _leaf(scope: Scope, big: bool) -> Relation:
 
 def join(scope: Scope, left: Relation, right: Relation) -> Relation:
     dice = scope.dice
-    kind = dice.weighted({"INNER": 12, "LEFT": 2, "RIGHT": 2, "FULL": 0.7, "semi": 3, "anti": 1.3,
-                          "lateral": 0.7})
-    if kind == "lateral" and right.rows < 300 and left.rows * right.rows < 30000:
-        return _lateral(scope, left, right)
+    kind = dice.weighted({"INNER": 12, "LEFT": 2, "RIGHT": 2, "FULL": 0.7, "semi": 3, "anti": 1.3})
     on, share = condition(scope, left, right)
     rows = left.rows * right.rows * share
     if rows > MOST_ROWS and kind != "anti":
@@ -52,7 +52,6 @@ def join(scope: Scope, left: Relation, right: Relation) -> Relation:
         if dice.chance(0.2):
             left, right = right, left
         return _existence(scope, left, right, on, min(right.rows * share, 0.9), kind == "anti")
-    kind = kind.replace("lateral", "INNER")
     rows += left.rows * (kind in ("LEFT", "FULL")) + right.rows * (kind in ("RIGHT", "FULL")) / 2
     return _joined(left, right, f"({left.sql} {kind} JOIN {right.sql} ON {on})", rows)
 
@@ -72,8 +71,9 @@ def _existence(scope: Scope, left: Relation, right: Relation, on: str, matched: 
     return subquery(scope, replace(narrowed(scope.dice, left), rows=rows), f"WHERE {test}")
 
 
-def _lateral(scope: Scope, left: Relation, right: Relation) -> Relation:
-    """A nested loop with a parameter, often under Memoize."""
+def _lateral(scope: Scope, left: Relation) -> Relation:
+    """A nested loop with a parameter, often under Memoize. Its inner side runs often, so it is small."""
+    right = scan(scope, scope.dice.choice(scope.schema.dimensions))
     on, share = condition(scope, left, right)
     inner = subquery(scope, narrowed(scope.dice, right), f"WHERE {on} OFFSET 0")
     kind = scope.dice.choice(["INNER", "LEFT"])
