@@ -39,6 +39,8 @@ class Installation:
         self.pg_config = Path(found).absolute()
         self.version = self.config("version")
         self.major = int("".join(c if c.isdigit() else " " for c in self.version).split()[0])
+        if self.major < 15:
+            raise HarnessError(f"{self.version} is too old: set PG_CONFIG to the pg_config of 15 or later")
         self._use_installed = use_installed or os.environ.get("RF_USE_INSTALLED") == "1"
         self._original_bindir = Path(self.config("bindir"))
         if not (self._original_bindir / "postgres").exists():
