@@ -1,0 +1,1 @@
+"""What test/run and test/lint do in Python."""
