@@ -1,0 +1,37 @@
+"""Measures runtime_filter against stock PostgreSQL, on a throwaway cluster of the one PG_CONFIG names."""
+
+import argparse
+from contextlib import ExitStack
+
+from harness import run_main
+
+from . import chart
+from .bench import Bench
+from .options import add_common_options
+from .suites import demo, overhead, pruning, remote, ssb, tpcds, tpch
+
+_SUITES = (ssb, tpch, tpcds, pruning, overhead, remote, demo)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    commands = parser.add_subparsers(dest="suite", metavar="SUITE", required=True)
+    modules = {module.__name__.rpartition(".")[2]: module for module in (*_SUITES, chart)}
+    for name, module in modules.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        if module in _SUITES:
+            add_common_options(command)
+        module.add_options(command)
+    options = parser.parse_args()
+
+    if options.suite == "chart":
+        chart.run(options)
+        return 0
+    with ExitStack() as cleanup:
+        bench = Bench(options, cleanup)
+        modules[options.suite].run(bench)
+    return bench.report.finish()
+
+
+if __name__ == "__main__":
+    run_main(main)

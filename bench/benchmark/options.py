@@ -1,0 +1,76 @@
+"""The command-line options that all suites share, and checks for option values."""
+
+import argparse
+import math
+import os
+import re
+from pathlib import Path
+
+
+def positive_number(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number")
+    return int(text)
+
+
+def positive_count(text: str) -> int:
+    positive_number(text)
+    return count(text)
+
+
+def existing_directory(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a directory")
+    return Path(text).resolve()
+
+
+def output_file(text: str) -> Path:
+    """Checked now, so that a long run is not lost to a typing error."""
+    path = Path(text).resolve()
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise argparse.ArgumentTypeError(f"cannot write {text}")
+    return path
+
+
+def _output_directory(text: str) -> Path:
+    try:
+        Path(text).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot create {text}: {error.strerror}") from error
+    return existing_directory(text)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text} is not of the form NAME=VALUE")
+    return name, value
+
+
+def _default_shared_buffers() -> str:
+    """Enough for every suite at scale 1, if the machine can spare it. Untouched buffers cost nothing."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return f"{min(4096, memory // 3 >> 20)}MB"
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scale", type=positive_number, default=1.0, help="size of the data (default: 1)")
+    add("--runs", type=positive_count, default=5,
+        help="timed runs of each query, of which the median counts (default: %(default)s)")
+    add("--queries", type=lambda text: text.split(","), metavar="NAME,...",
+        help="run only these; wildcards are allowed")
+    add("--workers", type=count, default=0, help="max_parallel_workers_per_gather (default: 0)")
+    add("--set", type=_assignment, action="append", default=[], metavar="NAME=VALUE",
+        help="a setting for the filtered runs; may be repeated")
+    add("--timeout", type=positive_number, metavar="SECONDS", help="limit per query (default: %(default)s)")
+    add("--shared-buffers", default=_default_shared_buffers(), metavar="SIZE", help="default: %(default)s")
+    add("--keep", type=_output_directory, metavar="DIR", help="keep the loaded data here, and reuse it")
+    add("--plans", type=_output_directory, metavar="DIR", help="save each query's EXPLAIN ANALYZE here")
+    add("--json", type=output_file, metavar="FILE", help="save the results")

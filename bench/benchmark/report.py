@@ -1,0 +1,89 @@
+"""Prints results as they come, then their geometric mean, and saves them as JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import platform
+import re
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from .progress import status
+from .result import DUCKDB_ARM, FILTERED_ARM, STOCK_ARM, Result, mean_speedup, speedups
+
+_ROW = "{:<26} {:>13} {:>13} {:>9}  {}"
+
+
+def _machine() -> str:
+    model = None
+    with suppress(OSError):
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores"
+
+
+def _amount(result: Result, arm: str) -> str:
+    value = result.median(arm)
+    if arm in result.timed_out:
+        return "timeout"
+    return "-" if value is None else f"{value:,.{1 if value >= 10 else 3}f} {result.unit}"
+
+
+def _ratio(result: Result, arm: str) -> str:
+    ratio = result.speedup(arm)
+    return "-" if ratio is None else f"{'<' if arm in result.timed_out else ''}{ratio:.2f}x"
+
+
+class Report:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.title = str(options.suite)
+        self.versions: list[str] = []
+        self._options = options
+        self._results: list[Result] = []
+
+    def add(self, result: Result) -> None:
+        status()
+        if not self._results:
+            print(f"\n{self.title}; {', '.join(self.versions)}; {_machine()}")
+            print(_ROW.format("query", STOCK_ARM, FILTERED_ARM, "speed-up", "").rstrip())
+        self._results.append(result)
+        remarks = [
+            f"{arm} {_amount(result, arm)} ({_ratio(result, arm)})"
+            for arm in result.samples if arm not in (STOCK_ARM, FILTERED_ARM) and result.samples[arm]
+        ]
+        remarks += [
+            f"{name} {ours:,} of {stock:,} ({ours / max(stock, 1):.1%})"
+            for name, (ours, stock) in result.counts.items()
+        ]
+        remarks += result.notes + ([f"FAILED: {result.failure}"] if result.failure else [])
+        amounts = _amount(result, STOCK_ARM), _amount(result, FILTERED_ARM), _ratio(result, FILTERED_ARM)
+        print(_ROW.format(result.name, *amounts, "; ".join(remarks)).rstrip(), flush=True)
+        # After every query, so that an interrupted run leaves what it has measured.
+        self._save()
+
+    def finish(self) -> int:
+        """Print the summary and return the exit status."""
+        for arm in (FILTERED_ARM, DUCKDB_ARM):
+            if len(ratios := speedups(self._results, arm)) > 1:
+                print(f"{arm}: geometric mean {mean_speedup(self._results, arm):.2f}x over {len(ratios)}"
+                      f" queries, from {min(ratios):.2f}x to {max(ratios):.2f}x")
+        failed = [result.name for result in self._results if result.failure]
+        if failed:
+            print(f"FAILED: {', '.join(failed)}")
+        return int(bool(failed))
+
+    def _save(self) -> None:
+        if self._options.json:
+            document = {
+                "title": self.title,
+                "versions": self.versions,
+                "machine": _machine(),
+                "options": vars(self._options),
+                "geometric_mean": {
+                    arm: mean_speedup(self._results, arm) for arm in (FILTERED_ARM, DUCKDB_ARM)
+                },
+                "results": [asdict(result) for result in self._results],
+            }
+            self._options.json.write_text(json.dumps(document, indent=1, default=str) + "\n")

@@ -1,0 +1,45 @@
+"""What was measured for one query."""
+
+from __future__ import annotations
+
+import statistics
+from dataclasses import dataclass, field
+
+# The arms that every comparison has. Others, such as DuckDB, are optional.
+STOCK_ARM = "stock"
+FILTERED_ARM = "filtered"
+DUCKDB_ARM = "duckdb"
+
+
+@dataclass
+class Result:
+    name: str
+    unit: str = "ms"
+    samples: dict[str, list[float]] = field(default_factory=dict)
+    # An arm that timed out has the limit as its only sample.
+    timed_out: list[str] = field(default_factory=list)
+    # Shares of stock's work, such as pages touched: the filtered count, then stock's.
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    failure: str | None = None
+    in_mean: bool = True
+
+    def median(self, arm: str) -> float | None:
+        return statistics.median(self.samples[arm]) if self.samples.get(arm) else None
+
+    def speedup(self, arm: str = FILTERED_ARM) -> float | None:
+        """How many times faster than stock an arm is, if stock finished and the results agree."""
+        stock, other = self.median(STOCK_ARM), self.median(arm)
+        if self.failure or STOCK_ARM in self.timed_out or not stock or not other:
+            return None
+        return stock / other
+
+
+def speedups(results: list[Result], arm: str) -> list[float]:
+    """Those that count toward the mean."""
+    return [ratio for result in results if result.in_mean and (ratio := result.speedup(arm))]
+
+
+def mean_speedup(results: list[Result], arm: str) -> float | None:
+    ratios = speedups(results, arm)
+    return statistics.geometric_mean(ratios) if ratios else None

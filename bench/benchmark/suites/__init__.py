@@ -1,0 +1,1 @@
+"""One module per suite, each with add_options(parser) and run(bench)."""

@@ -1,0 +1,59 @@
+"""Interleaves the arms of a comparison, so that a busy or throttled machine slows them alike."""
+
+from typing import Callable, Mapping
+
+from harness import SqlError
+
+from .progress import status
+from .result import FILTERED_ARM, STOCK_ARM, Result
+
+# Runs the query once and returns the milliseconds taken.
+Arm = Callable[[], float]
+
+QUERY_CANCELED = "57014"
+
+# A first run this long has not been changed much by cold caches, and is too dear to throw away.
+_LONG_MS = 2000
+# Queries this short are noisy, and cheap to repeat.
+_SHORT_MS = 20
+_SHORT_REPEATS = 10
+# A speed-up below this is believed only after more runs.
+_SUSPECT = 0.9
+_CONFIRMING_RUNS = 6
+
+
+def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: float = 0) -> None:
+    """Fill in the result's samples."""
+    result.samples = {name: [] for name in arms}
+
+    def run_rounds(rounds: int) -> None:
+        for _ in range(rounds):
+            done = len(result.samples[STOCK_ARM])
+            for name in list(arms)[::-1 if done % 2 else 1]:
+                if name not in result.timed_out:
+                    status(f"{result.name}: {name}, run {done + 1}")
+                    _sample(result, name, arms[name], timeout_ms)
+            if STOCK_ARM in result.timed_out:
+                return
+
+    run_rounds(1)
+    if STOCK_ARM in result.timed_out:
+        return
+    first = [result.samples[name][0] for name in (STOCK_ARM, FILTERED_ARM)]
+    if min(first) < _LONG_MS:
+        for name in arms.keys() - result.timed_out:
+            result.samples[name].clear()
+    run_rounds(runs * (_SHORT_REPEATS if max(first) < _SHORT_MS else 1) - len(result.samples[STOCK_ARM]))
+    if not result.timed_out and (result.speedup() or 1) < _SUSPECT:
+        run_rounds(max(runs, _CONFIRMING_RUNS))
+        result.notes.append(f"after {len(result.samples[STOCK_ARM])} runs")
+
+
+def _sample(result: Result, name: str, arm: Arm, timeout_ms: float) -> None:
+    try:
+        result.samples[name].append(arm())
+    except SqlError as error:
+        if error.sqlstate != QUERY_CANCELED or not timeout_ms:
+            raise
+        result.timed_out.append(name)
+        result.samples[name] = [timeout_ms]
