@@ -13,20 +13,22 @@ def count_instructions(
 
     The difference between doing them twice and once leaves out start-up, library loading and first reads.
     """
-    once, twice = (_run(cluster, database, settings, [*setup, *list(work) * times]) for times in (1, 2))
-    return twice - once
-
-
-def _run(cluster: Cluster, database: str, settings: Settings, statements: Sequence[str]) -> int:
-    profile = cluster.socket_dir / "callgrind.out"
     options = ["--exit_on_error=on", *(f"--{name}={value}" for name, value in settings.items())]
-    cluster.run_as_server(
-        "valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}",
-        cluster.installation.bindir / "postgres", "--single", "-D", cluster.data_dir, *options, database,
+    backend = [cluster.installation.bindir / "postgres", "--single", "-D", cluster.data_dir, *options]
+    profile = cluster.socket_dir / "callgrind.out"
+
+    def run(times: int, *wrapper: str) -> None:
         # A single-user backend takes each line as a statement.
-        input="".join(" ".join(statement.split()) + "\n" for statement in statements),
-    )
-    total = re.search(r"^summary: (\d+)", profile.read_text(errors="replace"), re.MULTILINE)
-    if not total:
-        raise HarnessError("callgrind reported no total")
-    return int(total[1])
+        lines = [" ".join(statement.split()) + "\n" for statement in [*setup, *list(work) * times]]
+        cluster.run_as_server(*wrapper, *backend, database, input="".join(lines))
+
+    def count(times: int) -> int:
+        run(times, "valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}")
+        total = re.search(r"^summary: (\d+)", profile.read_text(errors="replace"), re.MULTILINE)
+        if not total:
+            raise HarnessError("callgrind reported no total")
+        return int(total[1])
+
+    # Hint bits and cache files are written once, and would count against whichever run came first.
+    run(1)
+    return count(2) - count(1)
