@@ -1,0 +1,29 @@
+EXTENSION = runtime_filter
+MODULE_big = runtime_filter
+PGFILEDESC = "runtime_filter - filter scans by the keys that their joins can match"
+
+# The build may run outside the source tree: make -f path/to/Makefile.
+here := $(dir $(firstword $(MAKEFILE_LIST)))
+in_tree = $(sort $(patsubst $(here)%,%,$(wildcard $(addprefix $(here),$(1)))))
+
+OBJS = $(patsubst %.c,%.o,$(call in_tree,src/*.c src/*/*.c))
+DATA = $(call in_tree,sql/$(EXTENSION)--*.sql)
+PG_CPPFLAGS = -I$(here)src
+
+# "setup" creates the extension and the helpers that the other tests use.
+REGRESS = setup $(filter-out setup,$(basename $(notdir $(call in_tree,expected/*.out))))
+REGRESS_OPTS = --encoding=UTF8 --no-locale
+
+ifneq ($(here),./)
+VPATH = $(here)
+endif
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS) $(OBJS:.o=.bc): $(call in_tree,src/*.h src/*/*.h) | object-directories
+
+.PHONY: object-directories
+object-directories:
+	@$(MKDIR_P) $(sort $(dir $(OBJS)))

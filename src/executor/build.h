@@ -1,0 +1,45 @@
+/*
+ * build.h
+ *	  The RuntimeFilterBuild node.
+ */
+#ifndef RF_BUILD_H
+#define RF_BUILD_H
+
+#include "executor/share.h"
+#include "executor/slotkey.h"
+#include "executor/spool.h"
+
+typedef enum RfBuildPhase
+{
+	RF_BUILD_WAITING,	 /* for its first row */
+	RF_BUILD_COLLECTING, /* keys */
+	RF_BUILD_COMPLETE,	 /* has seen the end of its input */
+	RF_BUILD_ABANDONED,	 /* passes rows on until the next rescan */
+	RF_BUILD_OFF		 /* passes rows on for good */
+} RfBuildPhase;
+
+typedef struct RfBuildState
+{
+	CustomScanState css;
+	RfBuildSpec spec;
+	RfBuildPhase phase;
+	PlanState *target; /* the join's other input, unless this one is read ahead */
+	PlanState *top;	   /* of the whole plan, for EXPLAIN */
+
+	MemoryContext context; /* of the filters; reset at a rebuild */
+	RfSlotKey key;
+	int nfilters;
+	RfDraft *drafts;
+	RfReport *reports;
+	bool adaptive;
+	int64 rows_left; /* before the build gives up */
+	bool is_used;	 /* a filter is published, and rows may have been removed by it */
+
+	RfSpool *spool; /* for RF_BUILD_AHEAD */
+	RfShare *share; /* in a parallel plan */
+	dsa_area *area; /* for RF_BUILD_SHARED, unless this process is on its own */
+} RfBuildState;
+
+extern void rf_build_enable(RfBuildState *state, PlanState *target);
+
+#endif /* RF_BUILD_H */

@@ -1,0 +1,56 @@
+/*
+ * heap.h
+ *	  A sequential scan that filters a page at a time.
+ */
+#ifndef RF_HEAP_H
+#define RF_HEAP_H
+
+#include "access/heapam.h"
+
+#include "executor/page.h"
+#include "executor/probe.h"
+
+typedef struct RfHeapScan
+{
+	ScanState *node;
+	HeapScanDesc scan;
+	RfProbeSet *probes;
+	RfTally *tally;
+	List *ranges; /* of RfRange */
+
+	/* If not NULL, the blocks to read.  The scan's end counts as one more. */
+	const Bitmapset *blocks;
+	int last_block; /* -1 before the first */
+
+	HeapTupleData tuple;
+	int next_row;
+	RfPageRows rows; /* that survive on the current page */
+} RfHeapScan;
+
+extern RfHeapScan *rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel,
+								 RfProbeSet *probes, RfTally *tally);
+extern void rf_heap_rescan(RfHeapScan *heap);
+extern void rf_heap_end(RfHeapScan *heap);
+extern void rf_heap_prepare_probe(RfHeapScan *heap, RfProbe *probe);
+extern bool rf_heap_next_page(RfHeapScan *heap);
+
+/* Stores the next surviving tuple, or returns false. */
+static inline bool
+rf_heap_next(RfHeapScan *heap, TupleTableSlot *slot)
+{
+	OffsetNumber offset;
+	ItemId item;
+
+	if (heap->next_row == heap->rows.count && !rf_heap_next_page(heap))
+		return false;
+
+	offset = heap->rows.offsets[heap->next_row++];
+	item = PageGetItemId(heap->rows.page, offset);
+	heap->tuple.t_data = (HeapTupleHeader) PageGetItem(heap->rows.page, item);
+	heap->tuple.t_len = ItemIdGetLength(item);
+	ItemPointerSetOffsetNumber(&heap->tuple.t_self, offset);
+	ExecStoreBufferHeapTuple(&heap->tuple, slot, heap->scan->rs_cbuf);
+	return true;
+}
+
+#endif /* RF_HEAP_H */

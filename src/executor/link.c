@@ -1,0 +1,112 @@
+/*
+ * link.c
+ *	  Connecting the nodes of a plan that is about to run.
+ *
+ * A builder must be able to reach its join's other input, and a ForeignScan must learn of
+ * its filters.  No node knows its parent, so this is done once the whole tree exists.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+
+#include "executor/build.h"
+#include "executor/link.h"
+#include "executor/remote.h"
+#include "settings.h"
+
+typedef struct Linker
+{
+	PlanState *top;
+	List *remotes; /* of RfRemoteSpec */
+	List *foreign_scans;
+} Linker;
+
+static ExecutorStart_hook_type previous_start = NULL;
+
+/* A subplan is reached once for each reference to it, so this may be a repetition. */
+static void
+enable_build(Linker *linker, PlanState *node, PlanState *target)
+{
+	RfBuildState *build = (RfBuildState *) node;
+
+	if (build->phase != RF_BUILD_OFF)
+		return;
+	rf_build_enable(build, target);
+	build->top = linker->top;
+	linker->remotes = list_concat(linker->remotes, build->spec.remotes);
+}
+
+/* Finds the builder among the nodes of ours below a join's Hash or Sort. */
+static void
+link_join(Linker *linker, PlanState *first, PlanState *target)
+{
+	if (!IsA(first, HashState) && !IsA(first, SortState))
+		return;
+	for (PlanState *node = outerPlanState(first);
+		 rf_is_provided_by(node, &rf_build_methods); node = outerPlanState(node))
+		if (((RfBuildState *) node)->spec.mode != RF_BUILD_AHEAD)
+			enable_build(linker, node, target);
+}
+
+/* The node that a join's input was before any of ours was put above it. */
+static PlanState *
+unwrap(PlanState *node)
+{
+	while (rf_is_provided_by(node, &rf_scan_methods) && outerPlanState(node) != NULL)
+		node = outerPlanState(node);
+	return node;
+}
+
+static bool
+link_node(PlanState *node, void *context)
+{
+	Linker *linker = context;
+
+	if (IsA(node, HashJoinState))
+		link_join(linker, innerPlanState(node), outerPlanState(node));
+	else if (IsA(node, MergeJoinState))
+		link_join(linker, unwrap(outerPlanState(node)), innerPlanState(node));
+	else if (IsA(node, ForeignScanState))
+		linker->foreign_scans = list_append_unique_ptr(linker->foreign_scans, node);
+	else if (rf_is_provided_by(node, &rf_build_methods) &&
+			 ((RfBuildState *) node)->spec.mode == RF_BUILD_AHEAD)
+		enable_build(linker, node, NULL);
+
+	return planstate_tree_walker(node, link_node, context);
+}
+
+static void
+start_executor(QueryDesc *query, int eflags)
+{
+	Linker linker = {0};
+	MemoryContext old;
+	ListCell *cell;
+
+	if (previous_start != NULL)
+		previous_start(query, eflags);
+	else
+		standard_ExecutorStart(query, eflags);
+
+	/* Every filter has a parameter of this type, and little else does. */
+	if (!list_member_oid(query->plannedstmt->paramExecTypes, INTERNALOID) ||
+		(!rf_may_filter_rows() && !rf_may_prune_partitions()))
+		return;
+
+	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+	linker.top = query->planstate;
+	(void) link_node(query->planstate, &linker);
+	foreach(cell, linker.foreign_scans)
+		rf_remote_attach(lfirst(cell), linker.remotes);
+	MemoryContextSwitchTo(old);
+}
+
+void
+rf_executor_init(void)
+{
+	RegisterCustomScanMethods(&rf_build_methods);
+	RegisterCustomScanMethods(&rf_scan_methods);
+
+	previous_start = ExecutorStart_hook;
+	ExecutorStart_hook = start_executor;
+}

@@ -1,0 +1,55 @@
+/*
+ * page.h
+ *	  Reading one column of many tuples, straight from a heap page.
+ */
+#ifndef RF_PAGE_H
+#define RF_PAGE_H
+
+#include "access/htup_details.h"
+#include "access/tupdesc.h"
+#include "storage/bufpage.h"
+
+#include "filter/key.h"
+
+/* Tuples of one pinned page, and a code for each. */
+typedef struct RfPageRows
+{
+	Page page;
+	int count;
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
+	int64 codes[MaxHeapTuplesPerPage];
+} RfPageRows;
+
+typedef struct RfAttribute
+{
+	int16 length;
+	int16 alignment; /* in bytes */
+} RfAttribute;
+
+typedef struct RfPageColumn
+{
+	int index; /* from zero */
+	bool by_value;
+	RfEncoder encoder;
+	RfAttribute *attributes; /* up to and including this one */
+
+	/* Unless one is NULL, this many leading attributes end at a known offset. */
+	int nfixed;
+	uint32 fixed_end;
+
+	/* For tuples that are older than the column */
+	bool missing_is_null;
+	Datum missing;
+} RfPageColumn;
+
+extern void rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
+								const RfKeyType *key);
+extern void rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns);
+
+static inline HeapTupleHeader
+rf_page_tuple(Page page, OffsetNumber offset)
+{
+	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
+}
+
+#endif /* RF_PAGE_H */

@@ -1,0 +1,38 @@
+/*
+ * registry.h
+ *	  Where a filter's builder and its users meet.
+ */
+#ifndef RF_REGISTRY_H
+#define RF_REGISTRY_H
+
+#include "nodes/execnodes.h"
+
+#include "filter/filter.h"
+#include "filter/keylist.h"
+
+/* One filter, as one process sees it. */
+typedef struct RfEntry
+{
+	ParamExecData *params; /* indexed by RfFilterParam */
+	MemoryContext context; /* lasts until the filter is withdrawn */
+	uint64 generation;	   /* changes with the filter, and is never zero */
+	bool is_degraded;	   /* known only where the filter is built */
+
+	/* Asks the builder for a filter that it has not published; NULL if there is none. */
+	void (*provide)(void *builder);
+	void *builder;
+
+	/* Made from the published images when first needed */
+	bool is_open;
+	RfFilter filter;
+	RfKeyList *keys;
+	List *prunings; /* private to prune.c */
+} RfEntry;
+
+extern RfEntry *rf_registry_entry(EState *estate, int param);
+extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
+extern void rf_registry_withdraw(RfEntry *entry);
+extern const RfFilter *rf_registry_filter(RfEntry *entry);
+extern const RfKeyList *rf_registry_keys(RfEntry *entry);
+
+#endif /* RF_REGISTRY_H */

@@ -1,0 +1,172 @@
+/*
+ * remote.c
+ *	  Filters on foreign scans.
+ *
+ * Append runs a ForeignScan asynchronously only if it is its very child, so no node of
+ * ours can go above it.  Instead, the scan gets its own copy of its wrapper's callbacks,
+ * of which we take over those that start it.  A scan that is pruned then sends no query,
+ * and any other can send the filters along with its query.
+ */
+#include "postgres.h"
+
+#include "executor/execAsync.h"
+#include "foreign/fdwapi.h"
+
+#include "executor/explain.h"
+#include "executor/prune.h"
+#include "executor/pushdown.h"
+#include "executor/remote.h"
+#include "settings.h"
+
+typedef struct RemoteScan
+{
+	FdwRoutine routine; /* first, so that node->fdwroutine leads here */
+	const FdwRoutine *original;
+
+	bool may_filter;
+	bool may_prune;
+	bool started;
+	bool has_rows;
+
+	Oid table;
+	int nprobes;
+	RfProbe *probes;
+	RfTally tally;
+	RfPushdown *pushdown; /* NULL if no filter is to be sent */
+} RemoteScan;
+
+#define remote_of(node) ((RemoteScan *) (node)->fdwroutine)
+
+/* Returns false if no row could join. */
+static bool
+start(ForeignScanState *node)
+{
+	RemoteScan *remote = remote_of(node);
+	MemoryContext old;
+
+	if (remote->started)
+		return remote->has_rows;
+
+	old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+	remote->has_rows =
+		rf_fetch_filters(remote->probes, remote->nprobes, remote->may_filter,
+						 remote->may_prune, &remote->tally);
+	if (remote->has_rows && remote->pushdown != NULL)
+		rf_pushdown_update(remote->pushdown);
+	remote->started = true;
+	MemoryContextSwitchTo(old);
+	return remote->has_rows;
+}
+
+static TupleTableSlot *
+iterate(ForeignScanState *node)
+{
+	if (!start(node))
+		return ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	return remote_of(node)->original->IterateForeignScan(node);
+}
+
+static void
+request(AsyncRequest *request)
+{
+	ForeignScanState *node = (ForeignScanState *) request->requestee;
+
+	if (start(node))
+		remote_of(node)->original->ForeignAsyncRequest(request);
+	else
+		ExecAsyncRequestDone(request, NULL);
+}
+
+static void
+rescan(ForeignScanState *node)
+{
+	remote_of(node)->started = false;
+	remote_of(node)->original->ReScanForeignScan(node);
+}
+
+static void
+end(ForeignScanState *node)
+{
+	RemoteScan *remote = remote_of(node);
+
+	rf_report_probes(remote->table, remote->probes, remote->nprobes, &remote->tally);
+	remote->original->EndForeignScan(node);
+}
+
+static void
+explain(ForeignScanState *node, ExplainState *es)
+{
+	RemoteScan *remote = remote_of(node);
+	List *numbers = NIL;
+
+	if (remote->original->ExplainForeignScan != NULL)
+		remote->original->ExplainForeignScan(node, es);
+
+	for (int i = 0; i < remote->nprobes; i++)
+		numbers = lappend(numbers, psprintf("%d", remote->probes[i].use->number));
+	ExplainPropertyList("Runtime Filter Numbers", numbers, es);
+	if (es->analyze && remote->pushdown != NULL)
+		ExplainPropertyText("Runtime Filter Sent", rf_pushdown_describe(remote->pushdown),
+							es);
+	rf_explain_count("Times Pruned", remote->tally.partitions_pruned, es);
+}
+
+static RemoteScan *
+take_over(ForeignScanState *node, int nprobes)
+{
+	RemoteScan *remote = palloc0(sizeof(RemoteScan));
+
+	remote->original = node->fdwroutine;
+	remote->routine = *node->fdwroutine;
+	remote->routine.IterateForeignScan = iterate;
+	remote->routine.ForeignAsyncRequest = request;
+	remote->routine.ReScanForeignScan = rescan;
+	remote->routine.EndForeignScan = end;
+	remote->routine.ExplainForeignScan = explain;
+	node->fdwroutine = &remote->routine;
+
+	remote->may_filter = rf_may_filter_rows();
+	remote->may_prune = rf_may_prune_partitions();
+	remote->probes = palloc(sizeof(RfProbe) * nprobes);
+	return remote;
+}
+
+/* Gives a scan those of the RfRemoteSpecs that name it. */
+void
+rf_remote_attach(ForeignScanState *node, const List *remotes)
+{
+	List *own = NIL;
+	RemoteScan *remote;
+	ListCell *cell;
+
+	foreach(cell, remotes)
+		if (((RfRemoteSpec *) lfirst(cell))->plan_node_id ==
+			node->ss.ps.plan->plan_node_id)
+			own = lappend(own, lfirst(cell));
+	if (own == NIL)
+		return;
+
+	remote = take_over(node, list_length(own));
+	foreach(cell, own)
+	{
+		const RfRemoteSpec *spec = lfirst(cell);
+		RfProbe *probe = &remote->probes[remote->nprobes++];
+
+		remote->table = spec->table;
+		rf_probe_init(probe, &spec->use, node->ss.ps.state);
+		if (spec->param < 0 || !remote->may_filter || !rf_remote_pushdown)
+			continue;
+		if (remote->pushdown == NULL)
+			remote->pushdown = rf_pushdown_create(node, remote->original);
+		rf_pushdown_add(remote->pushdown, probe, spec->param);
+	}
+}
+
+const RfProbe *
+rf_remote_probes(const ForeignScanState *node, int *nprobes)
+{
+	bool is_ours = node->fdwroutine->IterateForeignScan == iterate;
+
+	*nprobes = is_ours ? remote_of(node)->nprobes : 0;
+	return is_ours ? remote_of(node)->probes : NULL;
+}

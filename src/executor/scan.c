@@ -1,0 +1,319 @@
+/*
+ * scan.c
+ *	  The RuntimeFilterScan node.
+ *
+ * It takes the place of a sequential scan of a heap, or else sits above any other node.
+ * At its first fetch it looks up its filters, which are finished by then, and decides how
+ * little it can read: nothing, some blocks, or all.  A filter that is missing is ignored.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/rel.h"
+
+#include "compat.h"
+#include "executor/explain.h"
+#include "executor/prune.h"
+#include "executor/scan.h"
+#include "executor/wrapper.h"
+#include "settings.h"
+
+/* With stay_close, a row is let through after this many have been removed. */
+#define LONGEST_RUN 64
+
+static bool
+reads_table(const RfScanState *state)
+{
+	return state->css.ss.ss_currentRelation != NULL;
+}
+
+void
+rf_scan_prepare(RfScanState *state)
+{
+	PlanState *node = &state->css.ss.ps;
+
+	if (state->spec.uses != NIL)
+		return;
+	rf_scan_spec_decode(&state->spec, (CustomScan *) node->plan);
+
+	/* The filters belong to the plan that EvalPlanQual has interrupted. */
+	if (node->state->es_epq_active != NULL)
+		return;
+
+	state->nprobes = list_length(state->spec.uses);
+	state->probes = palloc(sizeof(RfProbe) * state->nprobes);
+	state->page_probes.probes = palloc(sizeof(RfProbe *) * state->nprobes);
+	state->slot_probes.probes = palloc(sizeof(RfProbe *) * state->nprobes);
+	for (int i = 0; i < state->nprobes; i++)
+		rf_probe_init(&state->probes[i], list_nth(state->spec.uses, i), node->state);
+}
+
+static void
+enlist_probe(RfScanState *state, RfProbe *probe)
+{
+	const RfUseSpec *use = probe->use;
+
+	if (reads_table(state) && !use->after_quals)
+	{
+		if (probe->page_columns == NULL)
+			rf_heap_prepare_probe(state->heap, probe);
+		rf_probe_set_add(&state->page_probes, probe, true);
+		return;
+	}
+
+	if (probe->slot_key.columns == NULL)
+		rf_slot_key_init(&probe->slot_key, use->columns, use->ncolumns,
+						 state->css.ss.ps.ps_ExprContext);
+	rf_probe_set_add(&state->slot_probes, probe, false);
+	state->stay_close |= use->stay_close;
+}
+
+static void
+open_table(RfScanState *state)
+{
+	if (state->heap == NULL)
+		state->heap = rf_heap_begin(&state->css.ss, state->parallel_scan,
+									&state->page_probes, &state->tally);
+	else
+		rf_heap_rescan(state->heap);
+
+	if (state->may_filter)
+		state->heap->blocks =
+			rf_choose_blocks(&state->blocks, state->heap->scan, state->probes,
+							 state->nprobes, Max(state->nprocesses, 1));
+}
+
+/* Returns false if there is nothing to read. */
+static bool
+start_scan(RfScanState *state)
+{
+	if (state->phase == RF_SCAN_FINISHED)
+		return false;
+
+	rf_scan_prepare(state);
+	state->page_probes.count = state->slot_probes.count = 0;
+	state->phase = RF_SCAN_FINISHED;
+	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
+						  state->may_prune, &state->tally))
+		return false;
+
+	if (reads_table(state))
+		open_table(state);
+	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
+		if (probe->filter != NULL && probe->use->test_rows && state->may_filter)
+			enlist_probe(state, probe);
+	state->phase = RF_SCAN_RUNNING;
+	return true;
+}
+
+/* A row that fails a filter has a key that the join's other input lacks. */
+static pg_attribute_always_inline bool
+passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_late)
+{
+	RfProbeSet *set = &state->slot_probes;
+	bool passes = true;
+	bool tested = false;
+
+	for (int i = 0; i < set->count && passes; i++)
+	{
+		RfProbe *probe = set->probes[i];
+		Datum values[RF_MAX_COLUMNS];
+		int64 codes[RF_MAX_COLUMNS];
+
+		if (rf_probe_is_paused(probe, 1) || (is_late && probe->use->stay_close))
+			continue;
+
+		passes = rf_slot_key_read(&probe->slot_key, slot, values, codes);
+		for (int j = 1; passes && j < probe->slot_key.ncolumns; j++)
+			codes[0] = rf_combine_codes(codes[0], codes[j]);
+		passes = passes && rf_filter_contains(probe->filter, codes[0]);
+		rf_probe_count(set, probe, 1, !passes);
+		tested = true;
+	}
+	if (!tested)
+		return true;
+
+	if (unlikely(set->needs_sorting))
+		rf_probe_set_sort(set);
+	state->tally.rows_tested += state->page_probes.count == 0;
+	state->tally.rows_removed += !passes;
+	InstrCountFiltered2(state, !passes);
+	return passes;
+}
+
+static TupleTableSlot *
+exec_table(PlanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+	TupleTableSlot *slot = state->css.ss.ss_ScanTupleSlot;
+	ExprContext *econtext = node->ps_ExprContext;
+
+	if (unlikely(state->phase != RF_SCAN_RUNNING) && !start_scan(state))
+		return NULL;
+
+	while (rf_heap_next(state->heap, slot))
+	{
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(econtext);
+		econtext->ecxt_scantuple = slot;
+
+		if (node->qual != NULL && !ExecQual(node->qual, econtext))
+			InstrCountFiltered1(node, 1);
+		else if (state->slot_probes.count == 0 || passes_slot_probes(state, slot, false))
+			return node->ps_ProjInfo != NULL ? ExecProject(node->ps_ProjInfo) : slot;
+	}
+
+	state->phase = RF_SCAN_FINISHED;
+	ExecClearTuple(slot);
+	return NULL;
+}
+
+static TupleTableSlot *
+fetch_unfiltered(ScanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	if ((state->phase == RF_SCAN_RUNNING || start_scan(state)) &&
+		rf_heap_next(state->heap, node->ss_ScanTupleSlot))
+		return node->ss_ScanTupleSlot;
+
+	state->phase = RF_SCAN_FINISHED;
+	return ExecClearTuple(node->ss_ScanTupleSlot);
+}
+
+static bool
+recheck_nothing(ScanState *node, TupleTableSlot *slot)
+{
+	return true;
+}
+
+/* ExecScan() knows how to substitute the row that EvalPlanQual is testing. */
+static TupleTableSlot *
+exec_recheck(PlanState *node)
+{
+	return ExecScan((ScanState *) node, fetch_unfiltered, recheck_nothing);
+}
+
+/*
+ * A merge join stops when either input is past the other's last key.  It could not tell,
+ * if all the later rows were removed, so it is shown one now and then.
+ */
+static TupleTableSlot *
+exec_wrapper(PlanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	if (unlikely(state->phase != RF_SCAN_RUNNING) && !start_scan(state))
+		return NULL;
+
+	for (uint64 removed = 0;; removed++)
+	{
+		TupleTableSlot *slot = ExecProcNode(outerPlanState(node));
+		bool passes;
+
+		if (TupIsNull(slot))
+			return NULL;
+		passes =
+			passes_slot_probes(state, slot, state->stay_close && removed >= LONGEST_RUN);
+		if (!node->ps_ExprContext->ecxt_per_tuple_memory->isReset)
+			ResetExprContext(node->ps_ExprContext);
+		if (passes)
+			return slot;
+	}
+}
+
+/* Does what ExecInitCustomScan() did for a virtual slot over again. */
+static void
+switch_to_heap_slot(ScanState *node)
+{
+	node->ps.subPlan = NIL;
+	ExecInitScanTupleSlot(node->ps.state, node,
+						  RelationGetDescr(node->ss_currentRelation),
+						  &TTSOpsBufferHeapTuple);
+	ExecAssignScanProjectionInfo(node);
+	node->ps.qual = ExecInitQual(node->ps.plan->qual, &node->ps);
+}
+
+static void
+begin_scan(CustomScanState *node, EState *estate, int eflags)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	state->may_filter = rf_may_filter_rows();
+	state->may_prune = rf_may_prune_partitions();
+	state->page_probes.adaptive = state->slot_probes.adaptive = rf_adaptive;
+
+	if (!reads_table(state))
+	{
+		rf_wrapper_begin(&node->ss.ps, eflags);
+		node->ss.ps.ExecProcNode = exec_wrapper;
+		return;
+	}
+	if (!RF_CAN_CHOOSE_SCAN_SLOT)
+		switch_to_heap_slot(&node->ss);
+	node->ss.ps.ExecProcNode = estate->es_epq_active != NULL ? exec_recheck : exec_table;
+}
+
+static void
+rescan_scan(CustomScanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	state->phase = RF_SCAN_WAITING;
+	if (reads_table(state))
+		ExecScanReScan(&node->ss);
+	else
+		rf_wrapper_rescan(&node->ss.ps);
+}
+
+static void
+end_scan(CustomScanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	rf_report_probes(state->spec.table, state->probes, state->nprobes, &state->tally);
+	if (state->heap != NULL)
+		rf_heap_end(state->heap);
+	ExecEndNode(outerPlanState(node));
+}
+
+/* Only a node that supported these before it was wrapped is asked for them. */
+static void
+mark_position(CustomScanState *node)
+{
+	ExecMarkPos(outerPlanState(node));
+}
+
+static void
+restore_position(CustomScanState *node)
+{
+	ExecRestrPos(outerPlanState(node));
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = RF_SCAN_NAME,
+	.BeginCustomScan = begin_scan,
+	.EndCustomScan = end_scan,
+	.ReScanCustomScan = rescan_scan,
+	.MarkPosCustomScan = mark_position,
+	.RestrPosCustomScan = restore_position,
+	.EstimateDSMCustomScan = rf_scan_estimate_dsm,
+	.InitializeDSMCustomScan = rf_scan_initialize_dsm,
+	.ReInitializeDSMCustomScan = rf_scan_reinitialize_dsm,
+	.InitializeWorkerCustomScan = rf_scan_initialize_worker,
+	.ShutdownCustomScan = rf_scan_shutdown,
+	.ExplainCustomScan = rf_explain_scan};
+
+static Node *
+create_scan(CustomScan *plan)
+{
+	CustomScanState *node = palloc0(sizeof(RfScanState));
+
+	NodeSetTag(node, T_CustomScanState);
+	node->methods = &exec_methods;
+	if (plan->scan.scanrelid != 0)
+		rf_choose_scan_slot(node, &TTSOpsBufferHeapTuple);
+	return (Node *) node;
+}
+
+const CustomScanMethods rf_scan_methods = {RF_SCAN_NAME, create_scan};

@@ -1,0 +1,57 @@
+/*
+ * scan.h
+ *	  The RuntimeFilterScan node.
+ */
+#ifndef RF_SCAN_H
+#define RF_SCAN_H
+
+#include "executor/blocks.h"
+#include "executor/heap.h"
+
+typedef enum RfScanPhase
+{
+	RF_SCAN_WAITING, /* for its first fetch since the last rescan */
+	RF_SCAN_RUNNING,
+	RF_SCAN_FINISHED
+} RfScanPhase;
+
+typedef struct RfScanState
+{
+	CustomScanState css;
+	RfScanPhase phase;
+	bool may_filter; /* by the settings when the executor started */
+	bool may_prune;
+
+	/* Set up by rf_scan_prepare(), which a partition that is never read can do without */
+	RfScanSpec spec;
+	int nprobes;
+	RfProbe *probes;
+	RfProbeSet page_probes;
+	RfProbeSet slot_probes;
+	bool stay_close;
+
+	RfTally tally;
+
+	/* If it reads a table itself */
+	RfHeapScan *heap;
+	RfBlockChoice blocks;
+
+	/* In a parallel plan */
+	struct RfSharedScan *shared;
+	ParallelTableScanDesc parallel_scan;
+	int nprocesses;
+	RfTally workers; /* what they have done; in the leader, for EXPLAIN */
+} RfScanState;
+
+extern void rf_scan_prepare(RfScanState *state);
+
+/* scan_parallel.c */
+extern Size rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context);
+extern void rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context,
+								   void *memory);
+extern void rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context,
+									 void *memory);
+extern void rf_scan_initialize_worker(CustomScanState *node, shm_toc *toc, void *memory);
+extern void rf_scan_shutdown(CustomScanState *node);
+
+#endif /* RF_SCAN_H */

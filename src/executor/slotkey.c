@@ -1,0 +1,55 @@
+/*
+ * slotkey.c
+ *	  Reading a key from a row in a slot.
+ */
+#include "postgres.h"
+
+#include "executor/slotkey.h"
+
+void
+rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolumns,
+				 ExprContext *econtext)
+{
+	key->econtext = econtext;
+	key->ncolumns = ncolumns;
+	key->columns = palloc0(sizeof(RfSlotColumn) * ncolumns);
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		const Var *var = (Var *) columns[i].expr;
+
+		/* With no parent, an expression suits any kind of slot and is not JIT-compiled.
+		 */
+		if (IsA(var, Var) && var->varattno > 0)
+			key->columns[i].attno = var->varattno;
+		else
+			key->columns[i].expr = ExecInitExpr(columns[i].expr, NULL);
+		rf_encoder_init(&key->columns[i].encoder, &columns[i].key);
+	}
+
+	key->is_integer = ncolumns == 1 && key->columns[0].expr == NULL &&
+					  rf_encoding_is_integer(columns[0].key.encoding);
+}
+
+/* Like a hash join, this evaluates nothing after the first NULL. */
+bool
+rf_slot_key_evaluate(const RfSlotKey *key, TupleTableSlot *slot, Datum *values,
+					 int64 *codes)
+{
+	ExprContext *econtext = key->econtext;
+	MemoryContext old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	bool isnull = false;
+
+	econtext->ecxt_scantuple = econtext->ecxt_outertuple = slot;
+	for (int i = 0; i < key->ncolumns && !isnull; i++)
+	{
+		const RfSlotColumn *column = &key->columns[i];
+
+		values[i] = column->expr != NULL ? ExecEvalExpr(column->expr, econtext, &isnull) :
+										   slot_getattr(slot, column->attno, &isnull);
+		if (!isnull)
+			codes[i] = rf_encode(&column->encoder, values[i]);
+	}
+	MemoryContextSwitchTo(old);
+	return !isnull;
+}

@@ -1,0 +1,29 @@
+/*
+ * wrapper.h
+ *	  For nodes that return their input's slots as they are.
+ *
+ * Both providers put their own function in PlanState.ExecProcNode, which saves a call per
+ * row, and so they have no ExecCustomScan method.
+ */
+#ifndef RF_WRAPPER_H
+#define RF_WRAPPER_H
+
+#include "executor/executor.h"
+
+static inline void
+rf_wrapper_begin(PlanState *node, int eflags)
+{
+	outerPlanState(node) = ExecInitNode(outerPlan(node->plan), node->state, eflags);
+	node->resultops = ExecGetResultSlotOps(outerPlanState(node), &node->resultopsfixed);
+	node->resultopsset = true;
+}
+
+/* An input whose parameters have changed is rescanned when it is next read. */
+static inline void
+rf_wrapper_rescan(PlanState *node)
+{
+	if (outerPlanState(node)->chgParam == NULL)
+		ExecReScan(outerPlanState(node));
+}
+
+#endif /* RF_WRAPPER_H */

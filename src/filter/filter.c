@@ -1,0 +1,206 @@
+/*
+ * filter.c
+ *	  A finished filter: its image, and testing codes against it.
+ *
+ * A filter lives in one bytea, its image, which is tested in place.  The same image is
+ * handed to parallel workers and to other servers, so it holds no pointer and does not
+ * depend on the byte order.  docs/remote.md describes the format.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "port/pg_bitutils.h"
+
+#include "compat.h"
+#include "filter/bloom.h"
+#include "filter/filter.h"
+#include "filter/hash.h"
+
+#define IMAGE_MAGIC "RTFL"
+#define IMAGE_VERSION 1
+
+/* Integers are little-endian, and unaligned in the image. */
+typedef struct ImageHeader
+{
+	char magic[4];
+	uint8 version;
+	uint8 kind;
+	uint8 padding;	/* bytes that belong to nothing, before and after the data */
+	uint8 data_gap; /* how many of them come before it */
+	uint64 min;
+	uint64 max;
+	uint64 size;
+} ImageHeader;
+
+/*
+ * Allocates the image of a filter and points filter->data at its zeroed data.  Returns
+ * NULL if memory is short.
+ */
+bytea *
+rf_filter_make_image(RfFilter *filter)
+{
+	ImageHeader header = {.version = IMAGE_VERSION, .kind = filter->kind};
+	Size length;
+	bytea *image;
+	char *body;
+
+	/* Leave room to keep a bloom's blocks from straddling cache lines. */
+	header.padding = filter->kind == RF_FILTER_BLOOM ? RF_BLOOM_BLOCK_SIZE : 0;
+	length = VARHDRSZ + sizeof(header) + header.padding + filter->size;
+	image = palloc_extended(length, MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM);
+	if (image == NULL)
+		return NULL;
+	SET_VARSIZE(image, length);
+
+	body = VARDATA(image) + sizeof(header);
+	if (header.padding > 0)
+		header.data_gap = TYPEALIGN(RF_BLOOM_BLOCK_SIZE, body) - (uintptr_t) body;
+	memcpy(header.magic, IMAGE_MAGIC, sizeof(header.magic));
+	header.min = rf_little_endian((uint64) filter->min);
+	header.max = rf_little_endian((uint64) filter->max);
+	header.size = rf_little_endian(filter->size);
+	memcpy(VARDATA(image), &header, sizeof(header));
+
+	filter->data = (uint8 *) body + header.data_gap;
+	return image;
+}
+
+static void
+check_image(bool valid, const char *problem)
+{
+	if (unlikely(!valid))
+		ereport(ERROR, (errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+						errmsg("invalid runtime filter: %s", problem)));
+}
+
+/* Would every code that the kernels let near the data find its byte there? */
+static bool
+size_fits_kind(const RfFilter *filter)
+{
+	switch (filter->kind)
+	{
+		case RF_FILTER_EXACT:
+			return filter->size == rf_code_offset(filter->max, filter->min) / 8 + 1;
+		case RF_FILTER_BLOOM:
+			return filter->size > 0 && filter->size % RF_BLOOM_BLOCK_SIZE == 0;
+		default:
+			return filter->size == 0;
+	}
+}
+
+/* Points a filter into a detoasted image, which may have come from anyone. */
+void
+rf_filter_open_image(RfFilter *filter, const bytea *image)
+{
+	Size length = VARSIZE_ANY_EXHDR(image);
+	ImageHeader header;
+	uint64 size;
+
+	check_image(length >= sizeof(header), "value is truncated");
+	memcpy(&header, VARDATA_ANY(image), sizeof(header));
+	check_image(memcmp(header.magic, IMAGE_MAGIC, sizeof(header.magic)) == 0,
+				"value does not begin with \"" IMAGE_MAGIC "\"");
+	if (header.version != IMAGE_VERSION)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("unknown runtime filter format version %d", header.version),
+				 errdetail("This server reads version %d.", IMAGE_VERSION),
+				 errhint("Update runtime_filter on this server.")));
+
+	size = rf_little_endian(header.size);
+	check_image(size <= RF_MAX_FILTER_SIZE, "data is larger than any filter");
+	check_image(length >= sizeof(header) + header.padding + size, "value is truncated");
+	check_image(length == sizeof(header) + header.padding + size,
+				"value is longer than its header says");
+	check_image(header.data_gap <= header.padding, "data begins beyond its padding");
+	check_image(header.kind <= RF_FILTER_BLOOM, "unknown kind");
+
+	filter->kind = header.kind;
+	filter->min = (int64) rf_little_endian(header.min);
+	filter->max = (int64) rf_little_endian(header.max);
+	filter->size = size;
+	filter->data = (uint8 *) VARDATA_ANY(image) + sizeof(header) + header.data_gap;
+
+	check_image(filter->min <= filter->max, "minimum is above maximum");
+	check_image(size_fits_kind(filter), "size of data does not fit its kind");
+}
+
+/* The loops have no branch on the data: which rows pass is not predictable. */
+static int
+select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
+{
+	int64 min = filter->min;
+	uint64 span = rf_code_offset(filter->max, min);
+	int kept = 0;
+
+	for (int i = 0; i < nrows; i++)
+	{
+		int64 code = codes[i];
+
+		codes[kept] = code;
+		rows[kept] = rows[i];
+		kept += rf_code_offset(code, min) <= span;
+	}
+	return kept;
+}
+
+static int
+select_exact(const RfFilter *filter, const int64 *codes, uint16 *rows, int nrows)
+{
+	const uint8 *bitmap = filter->data;
+	int64 min = filter->min;
+	uint64 span = rf_code_offset(filter->max, min);
+	int kept = 0;
+
+	for (int i = 0; i < nrows; i++)
+	{
+		uint64 offset = rf_code_offset(codes[i], min);
+		uint64 bit = Min(offset, span);
+
+		rows[kept] = rows[i];
+		kept += (offset <= span) & (bitmap[bit / 8] >> (bit % 8));
+	}
+	return kept;
+}
+
+/*
+ * Keeps rows[i] if codes[i] may be in the filter, and returns how many are kept.
+ * Scribbles on codes.
+ */
+int
+rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
+{
+	switch (filter->kind)
+	{
+		case RF_FILTER_EMPTY:
+			return 0;
+		case RF_FILTER_RANGE:
+			return select_range(filter, codes, rows, nrows);
+		case RF_FILTER_EXACT:
+			return select_exact(filter, codes, rows, nrows);
+		case RF_FILTER_BLOOM:
+			nrows = select_range(filter, codes, rows, nrows);
+			return rf_bloom_kernels()->select(
+				filter->data, filter->size / RF_BLOOM_BLOCK_SIZE, codes, rows, nrows);
+	}
+	pg_unreachable();
+}
+
+bool
+rf_filter_contains(const RfFilter *filter, int64 code)
+{
+	uint16 row = 0;
+
+	return rf_filter_select(filter, &code, &row, 1) == 1;
+}
+
+const char *
+rf_filter_kind_name(RfFilterKind kind)
+{
+	static const char *const names[] = {[RF_FILTER_EMPTY] = "empty",
+										[RF_FILTER_RANGE] = "min/max",
+										[RF_FILTER_EXACT] = "exact",
+										[RF_FILTER_BLOOM] = "bloom"};
+
+	return names[kind];
+}

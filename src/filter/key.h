@@ -1,0 +1,85 @@
+/*
+ * key.h
+ *	  Turning join keys into 64-bit codes.
+ */
+#ifndef RF_KEY_H
+#define RF_KEY_H
+
+#include "fmgr.h"
+
+/* The most columns of a join key that one filter combines. */
+#define RF_MAX_COLUMNS 8
+
+typedef enum RfEncoding
+{
+	RF_ENCODE_INT8, /* the value itself, sign-extended from this many bits */
+	RF_ENCODE_INT16,
+	RF_ENCODE_INT32,
+	RF_ENCODE_INT64,
+	RF_ENCODE_UUID,	   /* a hash of 16 bytes */
+	RF_ENCODE_VARLENA, /* a hash of the detoasted bytes */
+	RF_ENCODE_NAME,	   /* the same, of a C string */
+	RF_ENCODE_BPCHAR,  /* the same, without trailing spaces */
+	RF_ENCODE_FUNCTION /* what the join operator's hash function returns */
+} RfEncoding;
+
+/* How one side of a join encodes one key column. */
+typedef struct RfKeyType
+{
+	RfEncoding encoding;
+	Oid type;	   /* the operator's input type on this side */
+	Oid eqop;	   /* the join's operator */
+	Oid collation; /* the join's collation */
+	Oid hashproc;  /* for RF_ENCODE_FUNCTION */
+} RfKeyType;
+
+typedef struct RfEncoder
+{
+	RfEncoding encoding;
+	FunctionCallInfo hash_call; /* for RF_ENCODE_FUNCTION */
+} RfEncoder;
+
+extern bool rf_key_types(Oid eqop, Oid collation, RfKeyType *left, RfKeyType *right);
+extern RfEncoding rf_raw_encoding(Oid type);
+extern bool rf_same_equality(const RfKeyType *a, const RfKeyType *b);
+extern bool rf_key_hash_is_harmless(const RfKeyType *key);
+extern bool rf_key_fits_opfamily(const RfKeyType *key, Oid opfamily, Oid collation);
+
+extern void rf_encoder_init(RfEncoder *encoder, const RfKeyType *key);
+extern int64 rf_encode_hashed(const RfEncoder *encoder, Datum value);
+extern int64 rf_combine_codes(int64 earlier, int64 next);
+extern bool rf_decode_integer(RfEncoding encoding, int64 code, Datum *value);
+
+static inline bool
+rf_encoding_is_integer(RfEncoding encoding)
+{
+	return encoding <= RF_ENCODE_INT64;
+}
+
+/* Are equal values the same value, so that no expression can tell them apart? */
+static inline bool
+rf_encoding_is_identity(RfEncoding encoding)
+{
+	return encoding != RF_ENCODE_BPCHAR && encoding != RF_ENCODE_FUNCTION;
+}
+
+/* A hash function may leave garbage in the current memory context. */
+static inline int64
+rf_encode(const RfEncoder *encoder, Datum value)
+{
+	switch (encoder->encoding)
+	{
+		case RF_ENCODE_INT8:
+			return (int8) DatumGetChar(value);
+		case RF_ENCODE_INT16:
+			return DatumGetInt16(value);
+		case RF_ENCODE_INT32:
+			return DatumGetInt32(value);
+		case RF_ENCODE_INT64:
+			return DatumGetInt64(value);
+		default:
+			return rf_encode_hashed(encoder, value);
+	}
+}
+
+#endif /* RF_KEY_H */

@@ -1,0 +1,305 @@
+/*
+ * benefit.c
+ *	  Choosing among the sites where a filter is legal.
+ *
+ * The rules are Hive's: the table must be big, and the rows that the filter is expected
+ * to remove must outweigh the rows that it is built from.  All partitions of a table
+ * stand or fall together.  Partition pruning is cheap, and is planned regardless.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/planner.h"
+#include "settings.h"
+
+/*
+ * A filter above a scan sees only what the scan returns.  It needs this share of a big
+ * table's rows to make up for setting up two more nodes.
+ */
+#define MIN_RETURNED_SHARE 0.02
+
+/* Collecting this many keys is not noticed. */
+#define TRIFLING_ROWS 100000
+
+double
+rf_benefit(double target_rows, double build_rows, double share)
+{
+	return Max(target_rows * (1 - share) - build_rows, 0) / target_rows;
+}
+
+static Index
+table_of(const RfPlanner *planner, const RfSite *site)
+{
+	AttrNumber none = InvalidAttrNumber;
+
+	return OidIsValid(site->node->relid) ?
+			   rf_topmost_table(planner, rf_scanned_table(site->node->plan), &none) :
+			   0;
+}
+
+/* Divides sites into lists that apply the same filter to the same table. */
+static List *
+group_sites(const RfPlanner *planner, const List *sites)
+{
+	List *groups = NIL;
+	ListCell *cell;
+
+	foreach(cell, sites)
+	{
+		RfSite *site = lfirst(cell);
+		Index table = table_of(planner, site);
+		int i = table == 0 ? -1 : list_length(groups) - 1;
+
+		for (; i >= 0; i--)
+		{
+			const RfSite *first = linitial(list_nth(groups, i));
+
+			if (first->columns == site->columns &&
+				first->can_test_rows == site->can_test_rows &&
+				table_of(planner, first) == table)
+				break;
+		}
+		if (i >= 0)
+			lfirst(list_nth_cell(groups, i)) = lappend(list_nth(groups, i), site);
+		else
+			groups = lappend(groups, list_make1(site));
+	}
+	return groups;
+}
+
+static void
+accept(RfSite *site)
+{
+	RfSource *source = site->source;
+
+	if (site->accepted)
+		return;
+	site->accepted = true;
+	site->node->sites = lappend(site->node->sites, site);
+	source->sites = lappend(source->sites, site);
+
+	for (RfNode *node = site->node; node != source->join; node = node->parent)
+	{
+		node->reduced = true;
+		node->filtered_in_run |= source->spec.mode != RF_BUILD_AHEAD;
+	}
+
+	if (site->guard != NULL)
+	{
+		site->guard->use.test_rows = true;
+		if (!site->guard->accepted)
+		{
+			site->guard->share = 1;
+			site->guard->feeds_chain = true;
+		}
+		accept(site->guard);
+	}
+}
+
+/* The rows that a site would test. */
+static double
+tested_rows(const RfSite *site)
+{
+	const RfNode *node = site->node;
+
+	return node->is_heap_scan ? node->table_rows : node->rows * node->loops;
+}
+
+/* Building evaluates a key a second time, which counts if that is dear. */
+static double
+build_rows(const RfSource *source)
+{
+	Cost per_row = 0;
+
+	for (int i = 0; i < source->keys.count; i++)
+	{
+		QualCost cost;
+
+		cost_qual_eval_node(&cost, (Node *) source->keys.keys[i].expr, NULL);
+		per_row += cost.per_tuple;
+	}
+	return rf_surviving_rows(source->node) *
+		   (per_row > cpu_tuple_cost && cpu_tuple_cost > 0 ? per_row / cpu_tuple_cost :
+															 1);
+}
+
+typedef struct Verdict
+{
+	bool test_rows;
+	bool small;
+	double share;
+	double rows;
+} Verdict;
+
+static Verdict
+judge_row_filter(RfPlanner *planner, const List *sites, RfDecision *decision)
+{
+	const RfSite *first = linitial(sites);
+	double minimum = rf_bigtable_minsize_semijoin_reduction;
+	Verdict verdict = {.share = 1};
+	double table_rows = 0;
+	double benefit;
+	ListCell *cell;
+
+	foreach(cell, sites)
+	{
+		const RfSite *site = lfirst(cell);
+
+		table_rows += Max(site->node->table_rows, tested_rows(site));
+		verdict.rows += tested_rows(site);
+	}
+	verdict.small = table_rows < minimum || verdict.rows < minimum * MIN_RETURNED_SHARE;
+
+	if (!first->can_test_rows)
+	{
+		decision->reason = "the key cannot safely be evaluated this early";
+		return verdict;
+	}
+	if (!rf_may_filter_rows())
+	{
+		decision->reason = "row filters are off";
+		decision->setting = "dynamic_semijoin_reduction";
+		return verdict;
+	}
+
+	verdict.share = rf_estimate_share(planner, sites);
+	benefit = rf_benefit(verdict.rows, build_rows(first->source), verdict.share);
+	verdict.test_rows = benefit >= rf_dynamic_semijoin_reduction_threshold &&
+						(!verdict.small || rf_dynamic_partition_pruning_extended);
+
+	if (planner->explaining && verdict.small)
+	{
+		decision->reason =
+			psprintf("table too small: %.0f rows, under %.0f",
+					 table_rows < minimum ? table_rows : verdict.rows,
+					 table_rows < minimum ? minimum : minimum * MIN_RETURNED_SHARE);
+		decision->setting = "bigtable_minsize_semijoin_reduction";
+	}
+	else if (planner->explaining)
+	{
+		decision->reason = psprintf("benefit %.2f %s threshold %g", benefit,
+									verdict.test_rows ? "reaches" : "under",
+									rf_dynamic_semijoin_reduction_threshold);
+		decision->setting = "dynamic_semijoin_reduction_threshold";
+	}
+	return verdict;
+}
+
+static void
+weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
+{
+	RfSite *first = linitial(sites);
+	RfDecision decision = {
+		.join = source->join, .source = source->node, .target = first->node};
+	Verdict verdict = judge_row_filter(planner, sites, &decision);
+	double useful_rows = Max(verdict.rows, TRIFLING_ROWS);
+	bool prune = rf_may_prune_partitions() &&
+				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);
+	bool storage = verdict.test_rows && !verdict.small;
+	bool indexed = false;
+	ListCell *cell;
+
+	foreach(cell, sites)
+	{
+		RfSite *site = lfirst(cell);
+		RfUseSpec *use = &site->use;
+
+		if (prune && site->node->has_partition && (!use->guarded || rf_may_filter_rows()))
+			use->prune_levels = rf_plan_pruning(planner, site);
+		if (!verdict.test_rows && use->prune_levels == NIL)
+			continue;
+
+		/* The executor looks for indexes itself, so one sign of them is enough. */
+		if (storage && enable_bitmapscan && site->node->has_index)
+			use->skip_blocks = indexed = indexed || rf_site_has_index(site);
+
+		use->test_rows |= verdict.test_rows || use->is_guard;
+		site->send = storage && rf_remote_pushdown && rf_site_is_remote(site);
+		site->share = verdict.test_rows ? verdict.share : 1;
+		site->feeds_chain = verdict.small && use->prune_levels == NIL;
+		accept(site);
+		decision.site = site;
+	}
+
+	if (decision.site != NULL)
+		source->spec.max_rows = (int) Min(source->spec.max_rows + useful_rows, INT_MAX);
+	if (first->can_test_rows || !first->use.is_guard)
+		rf_decide(planner, decision);
+}
+
+/* Accepts the sites that are worth it, adding them to source->sites. */
+void
+rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites)
+{
+	ListCell *cell;
+
+	foreach(cell, group_sites(planner, sites))
+		weigh_table(planner, source, lfirst(cell));
+
+	if (sites == NIL)
+		rf_decide(planner,
+				  (RfDecision){.join = source->join,
+							   .source = source->node,
+							   .target = source->target,
+							   .reason =
+								   "the key reaches no scan: it is computed by an "
+								   "aggregate or by an expression that can fail, or "
+								   "comes through LIMIT"});
+}
+
+/* Do the site's rows go into another filter? */
+static bool
+tightens_a_filter(const RfSite *site)
+{
+	ListCell *cell;
+
+	for (const RfNode *node = site->node; node != site->source->join; node = node->parent)
+		foreach(cell, node->sources)
+			if (((RfSource *) lfirst(cell))->sites != NIL)
+				return true;
+	return false;
+}
+
+/*
+ * A small table was accepted in the hope that a filter built from it would gain, as in
+ * region -> shop -> sale.  Takes back those for which no such filter was planned.  Later
+ * sources are lower in the plan, so going backwards settles a chain from its far end.
+ */
+void
+rf_drop_idle_chains(RfPlanner *planner)
+{
+	for (int i = list_length(planner->sources) - 1; i >= 0; i--)
+	{
+		RfSource *source = list_nth(planner->sources, i);
+		List *kept = NIL;
+		ListCell *cell;
+
+		foreach(cell, source->sites)
+			((RfSite *) lfirst(cell))->accepted = false;
+
+		/* A guard that has no merit of its own lasts as long as a site below it. */
+		foreach(cell, source->sites)
+		{
+			RfSite *site = lfirst(cell);
+
+			if (!site->feeds_chain || (site->can_test_rows && tightens_a_filter(site)))
+				for (; site != NULL; site = site->guard)
+					site->accepted = true;
+		}
+
+		foreach(cell, source->sites)
+		{
+			RfSite *site = lfirst(cell);
+
+			if (site->accepted)
+				kept = lappend(kept, site);
+			else
+				site->node->sites = list_delete_ptr(site->node->sites, site);
+		}
+		source->sites = kept;
+	}
+}

@@ -1,0 +1,216 @@
+/*
+ * planner.h
+ *	  Adding filters to a finished plan.
+ *
+ * A join that discards the unmatched rows of one input can have a *source* in its other
+ * input.  The source's keys are traced down the first input to *sites*, and the sites
+ * that are worth it are accepted.  All of this happens on a tree of RfNodes that mirrors
+ * the plan, which is touched only at the very end.
+ */
+#ifndef RF_PLANNER_H
+#define RF_PLANNER_H
+
+#include "nodes/pathnodes.h"
+#include "nodes/plannodes.h"
+
+#include "spec.h"
+
+typedef enum RfSide
+{
+	RF_OUTER,
+	RF_INNER
+} RfSide;
+
+#define rf_other_side(side) ((side) == RF_OUTER ? RF_INNER : RF_OUTER)
+
+/* A fact that is worked out when it is first needed. */
+typedef enum RfLazyBool
+{
+	RF_UNKNOWN,
+	RF_NO,
+	RF_YES
+} RfLazyBool;
+
+typedef struct RfNode
+{
+	Plan *plan;
+	Plan **link; /* where the parent points to it */
+	struct RfNode *parent;
+	List *children; /* of RfNode; a join's are indexed by RfSide */
+
+	Oid relid;			 /* the table that it scans, if any */
+	bool is_heap_scan;	 /* a sequential scan that RuntimeFilterScan can replace */
+	bool has_index;		 /* the table has one */
+	bool has_partition;	 /* it or a node below it scans a partition */
+	bool in_gather;		 /* part of a parallel plan */
+	bool partial;		 /* each process returns a part of its rows */
+	bool may_stop_early; /* its reader may not want all of its rows */
+	double rows;		 /* per loop, all processes together */
+	double loops;
+	double table_rows;	 /* before any qual; rows, if it scans no table */
+	double largest_rows; /* no site at or below it can see more */
+
+	RfLazyBool can_fail;
+	RfLazyBool has_side_effects;
+	List *equalities; /* of RfEquality, for a join */
+
+	List *sites;		  /* accepted here */
+	List *sources;		  /* that collect its output */
+	bool read_ahead;	  /* one of them does so ahead of the plan's own order */
+	bool reduced;		  /* by a filter from above, here or further down */
+	bool filtered_in_run; /* and that filter can be rebuilt */
+} RfNode;
+
+/* A column of a join key, somewhere on its way through the plan. */
+typedef struct RfKey
+{
+	int position; /* in the source's columns */
+	bool blind;	  /* must not be evaluated here; still good for pruning */
+	Expr *expr;
+	RfKeyType type;
+} RfKey;
+
+typedef struct RfKeys
+{
+	int count;
+	RfKey keys[RF_MAX_COLUMNS]; /* by ascending position */
+} RfKeys;
+
+/* Two expressions, each of one input's output, that are equal in the rows that join. */
+typedef struct RfEquality
+{
+	Expr *exprs[2];
+	RfKeyType types[2];
+	bool is_join_key;  /* false if the inner input itself enforces it, by a parameter */
+	bool after_others; /* the join may skip it after a clause that is not listed */
+} RfEquality;
+
+typedef struct RfSource
+{
+	RfNode *join;
+	RfNode *node;	/* whose output has every key that can join */
+	RfNode *target; /* the input of the join that is filtered */
+	RfKeys keys;	/* of node's output */
+	bool whole_key; /* the keys are all that the join hashes or merges on */
+	RfBuildSpec spec;
+	List *sites; /* accepted */
+} RfSource;
+
+typedef struct RfSite
+{
+	RfSource *source;
+	RfNode *node;
+	int columns; /* bit i stands for position i */
+	RfUseSpec use;
+	Expr *table_exprs[RF_MAX_COLUMNS]; /* of a scanned table; NULL if not known */
+	struct RfSite *guard;			   /* needed if this site is accepted */
+	bool can_test_rows;				   /* and it would save work */
+	bool accepted;
+	bool send;		  /* to a foreign server */
+	bool feeds_chain; /* too small to matter, unless it tightens another filter */
+	double share;	  /* of the rows that are expected to pass */
+} RfSite;
+
+/* One line of the answer to "why did my query get no filter?" */
+typedef struct RfDecision
+{
+	const RfNode *join;
+	const RfNode *source;
+	const RfNode *target;
+	const RfSite *site; /* if the filter was accepted */
+	const char *reason;
+	const char *setting; /* that would change it, or NULL */
+} RfDecision;
+
+typedef struct RfPlanner
+{
+	PlannedStmt *stmt;
+	RfNode *root;
+	RfNode **subplans;		 /* by plan_id - 1 */
+	int *param_subplans;	 /* by parameter: the plan_id that sets it, or 0 */
+	int nparams;			 /* before ours */
+	AppendRelInfo **parents; /* by range table index */
+	int last_node_id;
+	int last_filter;
+	RfLazyBool hides_rows;
+	List *joins;   /* of RfNode, each before those below it */
+	List *sources; /* of RfSource, in the same order */
+
+	bool explaining;
+	List *decisions;
+} RfPlanner;
+
+#define rf_child(node, side) ((RfNode *) list_nth((node)->children, side))
+
+/* hook.c */
+extern void rf_planner_init(void);
+extern RfPlanner *rf_plan_and_explain(Query *query, const char *text);
+extern void rf_decide(RfPlanner *planner, RfDecision decision);
+
+/* tree.c */
+extern void rf_mirror_plan(RfPlanner *planner, int cursor_options);
+extern bool rf_is_join(const Plan *plan);
+extern bool rf_is_gather(const Plan *plan);
+extern bool rf_is_blocking(const Plan *plan);
+extern bool rf_is_cache(const Plan *plan);
+extern Index rf_scanned_table(const Plan *plan);
+
+/* safety.c */
+extern bool rf_expr_can_fail(Node *expr);
+extern bool rf_node_can_fail(RfNode *node);
+extern bool rf_subtree_can_fail(RfNode *node, bool past_blocking);
+extern bool rf_has_side_effects(RfPlanner *planner, RfNode *node);
+extern bool rf_is_invariant(RfPlanner *planner, const Plan *plan);
+extern bool rf_statement_hides_rows(RfPlanner *planner);
+
+/* keys.c */
+extern void rf_key_simplify(Expr **expr, RfKeyType *type);
+extern bool rf_key_project(RfKey *key, const List *targetlist);
+extern bool rf_key_enter_input(RfKey *key, int varno);
+extern bool rf_key_transfer(RfKey *key, RfNode *join, RfSide from);
+extern bool rf_key_is_grouped(const RfKey *key, int ncolumns, const AttrNumber *columns,
+							  const Oid *operators, const Oid *collations);
+extern void rf_keys_add(RfKeys *keys, const RfKey *key);
+extern int rf_keys_columns(const RfKeys *keys);
+extern List *rf_join_equalities(RfNode *join);
+extern bool rf_join_discards(JoinType jointype, RfSide side);
+extern Expr *rf_table_expr(const RfNode *node, Expr *output_expr);
+
+/* origin.c */
+typedef struct RfOrigin
+{
+	RfNode *node;
+	RfKey key;
+	bool reachable; /* runs in the join's own process, whenever the join does */
+} RfOrigin;
+
+extern List *rf_find_origins(RfNode *node, const RfKey *key);
+
+/* source.c */
+extern void rf_plan_join(RfPlanner *planner, RfNode *join);
+
+/* trace.c */
+extern List *rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys);
+
+/* estimate.c */
+extern double rf_surviving_rows(const RfNode *node);
+extern double rf_estimate_share(RfPlanner *planner, const List *sites);
+extern Index rf_topmost_table(const RfPlanner *planner, Index rti, AttrNumber *attno);
+
+/* benefit.c */
+extern double rf_benefit(double target_rows, double build_rows, double share);
+extern void rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites);
+extern void rf_drop_idle_chains(RfPlanner *planner);
+
+/* storage.c */
+extern List *rf_plan_pruning(const RfPlanner *planner, const RfSite *site);
+extern bool rf_site_has_index(const RfSite *site);
+extern bool rf_site_is_remote(const RfSite *site);
+
+/* rewrite.c */
+extern void rf_rewrite_plan(RfPlanner *planner);
+
+/* costing.c */
+extern void rf_costing_init(void);
+
+#endif /* RF_PLANNER_H */

@@ -1,0 +1,295 @@
+/*
+ * rewrite.c
+ *	  Putting the chosen filters into the plan.
+ *
+ * The plan has been through set_plan_references() and SS_finalize_plan(), so this has to
+ * do their work for the nodes that it adds.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+
+#include "planner/planner.h"
+
+static int
+add_params(RfPlanner *planner, int count, const Oid *types)
+{
+	int first = list_length(planner->stmt->paramExecTypes);
+
+	for (int i = 0; i < count; i++)
+		planner->stmt->paramExecTypes =
+			lappend_oid(planner->stmt->paramExecTypes, types ? types[i] : InvalidOid);
+	return first;
+}
+
+/* The source's filter on these columns, which is added if it is new. */
+static RfFilterSpec *
+get_filter(RfPlanner *planner, RfSource *source, int columns)
+{
+	static const Oid types[RF_FILTER_PARAMS] = {[RF_PARAM_ENTRY] = INTERNALOID,
+												[RF_PARAM_IMAGE] = BYTEAOID,
+												[RF_PARAM_KEYLIST] = BYTEAOID};
+	RfFilterSpec *filter;
+	ListCell *cell;
+
+	foreach(cell, source->spec.filters)
+		if (((RfFilterSpec *) lfirst(cell))->columns == columns)
+			return lfirst(cell);
+
+	filter = palloc0(sizeof(RfFilterSpec));
+	filter->number = ++planner->last_filter;
+	filter->param = add_params(planner, RF_FILTER_PARAMS, types);
+	filter->columns = columns;
+	source->spec.filters = lappend(source->spec.filters, filter);
+	return filter;
+}
+
+/* Sets may be shared between nodes, so they are never changed in place. */
+static void
+add_member(Bitmapset **set, int member)
+{
+	if (!bms_is_member(member, *set))
+		*set = bms_add_member(bms_copy(*set), member);
+}
+
+/*
+ * Makes every node from the join's input down to a site depend on the filter, so that
+ * those which keep rows read them again when it is rebuilt.  A Gather on the way sends
+ * the filter to its workers as it does the result of an initplan.
+ */
+static void
+connect_site(RfPlanner *planner, const RfSite *site)
+{
+	RfSource *source = site->source;
+	int param = site->use.param;
+
+	for (RfNode *node = site->node; node != source->join; node = node->parent)
+	{
+		Plan *plan = node->plan;
+
+		if (rf_is_gather(plan) && node != site->node)
+		{
+			Bitmapset **sent = IsA(plan, Gather) ? &((Gather *) plan)->initParam :
+												   &((GatherMerge *) plan)->initParam;
+
+			add_member(sent, param + RF_PARAM_IMAGE);
+			add_member(sent, param + RF_PARAM_KEYLIST);
+		}
+
+		/* A filter that is read ahead is never rebuilt. */
+		if (source->spec.mode == RF_BUILD_AHEAD ||
+			bms_is_member(param + RF_PARAM_IMAGE, plan->extParam))
+			continue;
+
+		/* A node that has all of the source's parameters is read again anyway. */
+		if (rf_is_cache(plan) && node != site->node &&
+			(rf_is_invariant(planner, source->node->plan) ||
+			 !bms_is_subset(source->node->plan->extParam, plan->extParam)))
+			source->spec.refills_cache = true;
+
+		add_member(&plan->extParam, param + RF_PARAM_IMAGE);
+		add_member(&plan->allParam, param + RF_PARAM_IMAGE);
+	}
+}
+
+/* The table that the query names, if the node scans it or a part of it. */
+static Oid
+named_table(const RfPlanner *planner, const RfNode *node)
+{
+	AttrNumber none = InvalidAttrNumber;
+
+	if (!OidIsValid(node->relid))
+		return InvalidOid;
+	return rt_fetch(rf_topmost_table(planner, rf_scanned_table(node->plan), &none),
+					planner->stmt->rtable)
+		->relid;
+}
+
+static void
+add_remote(RfPlanner *planner, const RfSite *site)
+{
+	RfRemoteSpec *remote = palloc(sizeof(RfRemoteSpec));
+
+	remote->plan_node_id = site->node->plan->plan_node_id;
+	remote->table =
+		site->node->plan->async_capable ? named_table(planner, site->node) : InvalidOid;
+	remote->param = -1;
+	remote->use = site->use;
+	if (site->send)
+		remote->param = add_params(planner, site->use.ncolumns * RF_REMOTE_PARAMS, NULL);
+	for (int i = 0; i < site->use.ncolumns; i++)
+		remote->use.columns[i].expr = site->table_exprs[i];
+	site->source->spec.remotes = lappend(site->source->spec.remotes, remote);
+}
+
+static void
+connect_source(RfPlanner *planner, RfSource *source)
+{
+	ListCell *cell;
+
+	foreach(cell, source->sites)
+	{
+		RfSite *site = lfirst(cell);
+		RfFilterSpec *filter = get_filter(planner, source, site->columns);
+
+		filter->list_keys |=
+			site->use.prune_levels != NIL || site->use.skip_blocks || site->send;
+		site->use.number = filter->number;
+		site->use.param = filter->param;
+		connect_site(planner, site);
+		if (site->send || site->node->plan->async_capable)
+			add_remote(planner, site);
+	}
+
+	source->spec.ncolumns = source->keys.count;
+	for (int i = 0; i < source->keys.count; i++)
+		source->spec.columns[i] =
+			(RfColumn){source->keys.keys[i].expr, source->keys.keys[i].type};
+}
+
+/* A node of ours that looks like the given one from above. */
+static CustomScan *
+make_node(const RfNode *node, const CustomScanMethods *methods)
+{
+	CustomScan *scan = makeNode(CustomScan);
+
+	scan->scan.plan = **node->link;
+	scan->scan.plan.type = T_CustomScan;
+	scan->methods = methods;
+
+	/* Only parallel-aware nodes get shared memory, which EXPLAIN's counters need. */
+	scan->scan.plan.parallel_aware = node->in_gather;
+	return scan;
+}
+
+/* Puts a node of ours above one, to return its rows as they are. */
+static CustomScan *
+wrap(RfPlanner *planner, const RfNode *node, const CustomScanMethods *methods)
+{
+	CustomScan *scan = make_node(node, methods);
+	Plan *plan = &scan->scan.plan;
+	Plan *child = *node->link;
+	ListCell *cell;
+
+	plan->plan_node_id = ++planner->last_node_id;
+	plan->lefttree = child;
+	plan->righttree = NULL;
+	plan->async_capable = false;
+	plan->qual = plan->initPlan = plan->targetlist = NIL;
+
+	/* EXPLAIN finds a column's name by way of custom_scan_tlist and lefttree. */
+	foreach(cell, child->targetlist)
+	{
+		TargetEntry *entry = lfirst_node(TargetEntry, cell);
+		TargetEntry *input = flatCopyTargetEntry(entry);
+		TargetEntry *output = flatCopyTargetEntry(entry);
+
+		input->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry);
+		output->expr = (Expr *) makeVarFromTargetEntry(INDEX_VAR, entry);
+		scan->custom_scan_tlist = lappend(scan->custom_scan_tlist, input);
+		plan->targetlist = lappend(plan->targetlist, output);
+	}
+	return scan;
+}
+
+static int
+compare_shares(const ListCell *a, const ListCell *b)
+{
+	const RfSite *first = lfirst(a);
+	const RfSite *second = lfirst(b);
+
+	if (first->share != second->share)
+		return first->share < second->share ? -1 : 1;
+	return first->use.number - second->use.number;
+}
+
+static void
+insert_scan(RfPlanner *planner, RfNode *node)
+{
+	RfScanSpec spec = {.table = named_table(planner, node),
+					   .partial = node->is_heap_scan && node->plan->parallel_aware};
+	CustomScan *scan;
+	ListCell *cell;
+
+	if (node->is_heap_scan)
+	{
+		scan = make_node(node, &rf_scan_methods);
+		scan->scan.scanrelid = rf_scanned_table(node->plan);
+		scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
+	}
+	else
+		scan = wrap(planner, node, &rf_scan_methods);
+
+	list_sort(node->sites, compare_shares);
+	foreach(cell, node->sites)
+		spec.uses = lappend(spec.uses, &((RfSite *) lfirst(cell))->use);
+	rf_scan_spec_encode(&spec, scan);
+	*node->link = &scan->scan.plan;
+}
+
+static void
+insert_nodes(RfPlanner *planner, RfNode *node)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+
+	foreach(cell, node->children)
+		insert_nodes(planner, lfirst(cell));
+
+	/* Append would not run a ForeignScan asynchronously through a node of ours. */
+	if (node->sites != NIL && !node->plan->async_capable)
+		insert_scan(planner, node);
+
+	foreach(cell, node->sources)
+	{
+		RfSource *source = lfirst(cell);
+		CustomScan *build;
+
+		if (source->sites == NIL)
+			continue;
+		build = wrap(planner, node, &rf_build_methods);
+		rf_build_spec_encode(&source->spec, build);
+		*node->link = &build->scan.plan;
+	}
+}
+
+/*
+ * A hash join looks for a first outer row before it builds, if that seems cheaper than
+ * building, and the filter would come late.  But that row now waits for the build, so
+ * saying so in the costs is only the truth.
+ */
+static void
+build_first(const RfSource *source)
+{
+	Plan *join = source->join->plan;
+	Plan *outer = outerPlan(join);
+
+	if (source->spec.mode == RF_BUILD_AHEAD || !IsA(join, HashJoin))
+		return;
+	outer->startup_cost = Max(outer->startup_cost, innerPlan(join)->total_cost);
+	outer->total_cost = Max(outer->total_cost, outer->startup_cost);
+}
+
+void
+rf_rewrite_plan(RfPlanner *planner)
+{
+	ListCell *cell;
+
+	foreach(cell, planner->sources)
+		connect_source(planner, lfirst(cell));
+	if (planner->last_filter == 0)
+		return;
+
+	insert_nodes(planner, planner->root);
+	for (int i = 0; i < list_length(planner->stmt->subplans); i++)
+		if (planner->subplans[i] != NULL)
+			insert_nodes(planner, planner->subplans[i]);
+
+	foreach(cell, planner->sources)
+		if (((RfSource *) lfirst(cell))->sites != NIL)
+			build_first(lfirst(cell));
+}

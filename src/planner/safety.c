@@ -1,0 +1,379 @@
+/*
+ * safety.c
+ *	  What could be seen, if a plan's expressions ran on other rows than planned.
+ *
+ * A filter changes which rows reach a node.  That shows if an expression has a side
+ * effect, or raises an error for a row that it would never have met.  Every answer here
+ * errs towards "it could".
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "planner/planner.h"
+
+/* The expressions that a node evaluates, apart from its target list and qual. */
+static List *
+other_expressions(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Result:
+			return list_make1(((const Result *) plan)->resconstantqual);
+		case T_SampleScan:
+			return list_make1(((const SampleScan *) plan)->tablesample);
+		case T_IndexScan:
+			return list_make2(((const IndexScan *) plan)->indexqualorig,
+							  ((const IndexScan *) plan)->indexorderbyorig);
+		case T_IndexOnlyScan:
+			return list_make2(((const IndexOnlyScan *) plan)->indexqual,
+							  ((const IndexOnlyScan *) plan)->indexorderby);
+		case T_BitmapHeapScan:
+			return ((const BitmapHeapScan *) plan)->bitmapqualorig;
+		case T_TidScan:
+			return ((const TidScan *) plan)->tidquals;
+		case T_TidRangeScan:
+			return ((const TidRangeScan *) plan)->tidrangequals;
+		case T_FunctionScan:
+			return ((const FunctionScan *) plan)->functions;
+		case T_ValuesScan:
+			return ((const ValuesScan *) plan)->values_lists;
+		case T_TableFuncScan:
+			return list_make1(((const TableFuncScan *) plan)->tablefunc);
+		case T_ForeignScan:
+			return list_make2(((const ForeignScan *) plan)->fdw_exprs,
+							  ((const ForeignScan *) plan)->fdw_recheck_quals);
+		case T_CustomScan:
+			return ((const CustomScan *) plan)->custom_exprs;
+		case T_NestLoop:
+			return ((const Join *) plan)->joinqual;
+		case T_MergeJoin:
+			return list_make2(((const Join *) plan)->joinqual,
+							  ((const MergeJoin *) plan)->mergeclauses);
+		case T_HashJoin:
+			return list_make2(((const Join *) plan)->joinqual,
+							  ((const HashJoin *) plan)->hashclauses);
+		case T_Hash:
+			return ((const Hash *) plan)->hashkeys;
+		case T_Memoize:
+			return ((const Memoize *) plan)->param_exprs;
+		case T_WindowAgg:
+			return list_make2(((const WindowAgg *) plan)->startOffset,
+							  ((const WindowAgg *) plan)->endOffset);
+		case T_Limit:
+			return list_make2(((const Limit *) plan)->limitOffset,
+							  ((const Limit *) plan)->limitCount);
+		default:
+			return NIL;
+	}
+}
+
+static bool
+any_expression(const Plan *plan, bool (*walker)(Node *, void *), void *context)
+{
+	return walker((Node *) plan->targetlist, context) ||
+		   walker((Node *) plan->qual, context) ||
+		   walker((Node *) other_expressions(plan), context);
+}
+
+/* The last argument, if it is a constant and not NULL. */
+static const Const *
+last_constant(const List *args)
+{
+	const Const *constant = llast(args);
+
+	return IsA(constant, Const) && !constant->constisnull ? constant : NULL;
+}
+
+static bool
+is_positive_integer(const Const *constant)
+{
+	RfEncoder encoder = {0};
+
+	if (constant == NULL)
+		return false;
+	encoder.encoding = rf_raw_encoding(constant->consttype);
+	return rf_encode(&encoder, constant->constvalue) > 0;
+}
+
+/* Is there no value of its non-constant arguments for which this call fails? */
+static bool
+call_is_total(Oid function, const List *args)
+{
+	if (function >= FirstGenbkiObjectId)
+		return false;
+
+	switch (function)
+	{
+		case F_TEXT_BPCHAR:
+		case F_LOWER_TEXT:
+		case F_UPPER_TEXT:
+		case F_DATE_TIMESTAMP:
+		case F_NUMERIC_INT2:
+		case F_NUMERIC_INT4:
+		case F_NUMERIC_INT8:
+			return true;
+		case F_INT2MOD:
+		case F_INT4MOD:
+		case F_INT8MOD:
+		case F_INT2DIV:
+		case F_INT4DIV:
+		case F_INT8DIV:
+		case F_INT84DIV:
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+			return is_positive_integer(last_constant(args));
+		case F_TEXTLIKE:
+		case F_TEXTNLIKE:
+		case F_BPCHARLIKE:
+		case F_BPCHARNLIKE:
+			/* A pattern fails only if it ends in the escape character. */
+			return last_constant(args) != NULL &&
+				   last_constant(args)->consttype == TEXTOID &&
+				   !strchr(TextDatumGetCString(last_constant(args)->constvalue), '\\');
+		default:
+			return get_func_leakproof(function);
+	}
+}
+
+/* These types' comparisons are not marked leakproof, though no valid value fails them. */
+static bool
+operator_is_total(Oid operator, const List * args)
+{
+	Oid left;
+	Oid right;
+
+	if (call_is_total(get_opcode(operator), args))
+		return true;
+	if (operator>= FirstGenbkiObjectId || get_op_rettype(operator) != BOOLOID)
+		return false;
+	op_input_types(operator, & left, &right);
+	return left == NUMERICOID || left == DATEOID || left == TIMESTAMPOID ||
+		   left == TIMESTAMPTZOID || left == ANYENUMOID;
+}
+
+/* For aggregates and window functions. */
+static bool
+aggregate_is_total(Oid function)
+{
+	const char *name = function < FirstGenbkiObjectId ? get_func_name(function) : "";
+
+	if (strcmp(name, "sum") == 0 || strcmp(name, "avg") == 0)
+		return get_func_rettype(function) == INT8OID ||
+			   get_func_rettype(function) == NUMERICOID;
+	return strcmp(name, "count") == 0 || strcmp(name, "min") == 0 ||
+		   strcmp(name, "max") == 0 || strcmp(name, "row_number") == 0 ||
+		   strcmp(name, "rank") == 0 || strcmp(name, "dense_rank") == 0 ||
+		   strcmp(name, "lag") == 0 || strcmp(name, "lead") == 0;
+}
+
+static bool
+step_is_total(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_List:
+		case T_TargetEntry:
+		case T_Var:
+		case T_Const:
+		case T_Param:
+		case T_RelabelType:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
+		case T_CoalesceExpr:
+		case T_CaseExpr:
+		case T_CaseTestExpr:
+		case T_GroupingFunc:
+		case T_SortGroupClause:
+			return true;
+		case T_FuncExpr:
+			return call_is_total(((FuncExpr *) node)->funcid, ((FuncExpr *) node)->args);
+		case T_OpExpr:
+		case T_DistinctExpr:
+		case T_NullIfExpr:
+			return operator_is_total(((OpExpr *) node)->opno, ((OpExpr *) node)->args);
+		case T_ScalarArrayOpExpr:
+			return operator_is_total(((ScalarArrayOpExpr *) node)->opno,
+									 ((ScalarArrayOpExpr *) node)->args);
+		case T_CoerceViaIO:
+			return ((CoerceViaIO *) node)->resulttype == TEXTOID &&
+				   rf_raw_encoding(exprType((Node *) ((CoerceViaIO *) node)->arg)) !=
+					   RF_ENCODE_FUNCTION;
+		case T_Aggref:
+			return aggregate_is_total(((Aggref *) node)->aggfnoid);
+		case T_WindowFunc:
+			return aggregate_is_total(((WindowFunc *) node)->winfnoid);
+		default:
+			return false;
+	}
+}
+
+static bool
+can_fail_walker(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	return !step_is_total(node) || expression_tree_walker(node, can_fail_walker, context);
+}
+
+/* An expression that cannot fail is built in, so it is also safe in a parallel worker. */
+bool
+rf_expr_can_fail(Node *expr)
+{
+	return can_fail_walker(expr, NULL);
+}
+
+/* Could one of the node's own expressions raise an error for some row? */
+bool
+rf_node_can_fail(RfNode *node)
+{
+	const Plan *plan = node->plan;
+
+	if (node->can_fail == RF_UNKNOWN)
+		node->can_fail = IsA(plan, CteScan) || IsA(plan, ForeignScan) ||
+								 IsA(plan, CustomScan) ||
+								 any_expression(plan, can_fail_walker, NULL) ?
+							 RF_YES :
+							 RF_NO;
+	return node->can_fail == RF_YES;
+}
+
+/*
+ * The same for a subtree.  Unless past_blocking, only for the part of it that runs for as
+ * long as it is asked for more rows.
+ */
+bool
+rf_subtree_can_fail(RfNode *node, bool past_blocking)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+
+	if (rf_node_can_fail(node))
+		return true;
+	if (!past_blocking && rf_is_blocking(node->plan))
+		return false;
+	foreach(cell, node->children)
+		if (rf_subtree_can_fail(lfirst(cell), past_blocking))
+			return true;
+	return false;
+}
+
+static bool
+is_volatile(Oid function, void *context)
+{
+	return func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+subplan_has_side_effects(RfPlanner *planner, int plan_id)
+{
+	return plan_id > 0 && rf_has_side_effects(planner, planner->subplans[plan_id - 1]);
+}
+
+static bool
+side_effect_walker(Node *node, void *context)
+{
+	RfPlanner *planner = context;
+
+	if (node == NULL || IsA(node, Var))
+		return false;
+	if (IsA(node, TargetEntry) && IsA(((TargetEntry *) node)->expr, Var))
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC &&
+			   subplan_has_side_effects(
+				   planner, planner->param_subplans[((Param *) node)->paramid]);
+	if (IsA(node, SubPlan) &&
+		subplan_has_side_effects(planner, ((SubPlan *) node)->plan_id))
+		return true;
+	return IsA(node, NextValueExpr) || check_functions_in_node(node, is_volatile, NULL) ||
+		   expression_tree_walker(node, side_effect_walker, context);
+}
+
+/* Would it show if a subtree, or part of it, ran less often? */
+bool
+rf_has_side_effects(RfPlanner *planner, RfNode *node)
+{
+	const Plan *plan = node->plan;
+	bool found;
+	ListCell *cell;
+
+	if (node->has_side_effects != RF_UNKNOWN)
+		return node->has_side_effects == RF_YES;
+
+	check_stack_depth();
+	node->has_side_effects = RF_NO;
+
+	/* A data-modifying CTE runs to its end however much of it is read. */
+	if (IsA(plan, ModifyTable))
+		return false;
+
+	found = IsA(plan, LockRows) || any_expression(plan, side_effect_walker, planner) ||
+			(IsA(plan, CteScan) &&
+			 subplan_has_side_effects(planner, ((const CteScan *) plan)->ctePlanId));
+	foreach(cell, node->children)
+		found = found || rf_has_side_effects(planner, lfirst(cell));
+
+	node->has_side_effects = found ? RF_YES : RF_NO;
+	return found;
+}
+
+/* Do the parameters of a subtree keep their values for the whole execution? */
+bool
+rf_is_invariant(RfPlanner *planner, const Plan *plan)
+{
+	for (int param = -1; (param = bms_next_member(plan->extParam, param)) >= 0;)
+	{
+		int plan_id = planner->param_subplans[param];
+
+		if (plan_id == 0 || !bms_is_empty(planner->subplans[plan_id - 1]->plan->extParam))
+			return false;
+	}
+	return true;
+}
+
+static bool
+has_row_security(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	bool result;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", relid);
+	result = ((Form_pg_class) GETSTRUCT(tuple))->relrowsecurity;
+	ReleaseSysCache(tuple);
+	return result;
+}
+
+/* Does the statement involve row security or a security barrier? */
+bool
+rf_statement_hides_rows(RfPlanner *planner)
+{
+	ListCell *cell;
+
+	if (planner->hides_rows != RF_UNKNOWN)
+		return planner->hides_rows == RF_YES;
+
+	planner->hides_rows = RF_NO;
+	foreach(cell, planner->stmt->rtable)
+	{
+		RangeTblEntry *entry = lfirst_node(RangeTblEntry, cell);
+
+		if (entry->security_barrier ||
+			(entry->rtekind == RTE_RELATION && has_row_security(entry->relid)))
+			planner->hides_rows = RF_YES;
+	}
+	return planner->hides_rows == RF_YES;
+}

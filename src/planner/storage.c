@@ -1,0 +1,162 @@
+/*
+ * storage.c
+ *	  Finding out whether a site's table can do better than to test every row.
+ *
+ * This settles only what is worth trying.  The executor, which has the keys, decides.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_index.h"
+#include "foreign/foreign.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "planner/planner.h"
+
+/* Makes a partition's expression one of its parent, in the form that the catalog has. */
+static Node *
+to_parent_mutator(Node *node, void *context)
+{
+	const AppendRelInfo *info = context;
+	const Var *var = (Var *) node;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, to_parent_mutator, context);
+
+	/* Other columns get a number that no partition key has. */
+	return (Node *) makeVar(
+		1, var->varattno > 0 ? info->parent_colnos[var->varattno - 1] : -1, var->vartype,
+		var->vartypmod, var->varcollid, 0);
+}
+
+static bool
+is_partition_column(Node *expr, AttrNumber attno, Node *key_expr)
+{
+	if (expr == NULL)
+		return false;
+	if (attno != InvalidAttrNumber)
+		return IsA(expr, Var) && ((Var *) expr)->varattno == attno;
+	while (IsA(key_expr, RelabelType))
+		key_expr = (Node *) ((RelabelType *) key_expr)->arg;
+	return equal(expr, key_expr);
+}
+
+/* Finds the filter's column for as many leading columns of a partition key as it has. */
+static void
+match_partition_key(const RfUseSpec *use, Node **exprs, PartitionKey key,
+					RfPruneLevel *level)
+{
+	int nexprs = 0;
+
+	for (int k = 0; k < key->partnatts && k == level->nkeys && k < RF_MAX_COLUMNS; k++)
+	{
+		Node *key_expr = key->partattrs[k] == InvalidAttrNumber ?
+							 list_nth(key->partexprs, nexprs++) :
+							 NULL;
+
+		for (int i = 0; i < use->ncolumns && k == level->nkeys; i++)
+			if (is_partition_column(exprs[i], key->partattrs[k], key_expr) &&
+				rf_key_fits_opfamily(&use->columns[i].key, key->partopfamily[k],
+									 key->partcollation[k]))
+				level->columns[level->nkeys++] = i;
+	}
+
+	if (key->strategy == PARTITION_STRATEGY_HASH && level->nkeys < key->partnatts)
+		level->nkeys = 0;
+}
+
+/* An RfPruneLevel for each table above a partition whose key the filter knows. */
+List *
+rf_plan_pruning(const RfPlanner *planner, const RfSite *site)
+{
+	const RfUseSpec *use = &site->use;
+	Index rti = rf_scanned_table(site->node->plan);
+	Node *exprs[RF_MAX_COLUMNS];
+	List *levels = NIL;
+
+	memcpy(exprs, site->table_exprs, sizeof(exprs));
+	for (AppendRelInfo *info; (info = planner->parents[rti]) != NULL;
+		 rti = info->parent_relid)
+	{
+		RfPruneLevel *level = palloc0(sizeof(RfPruneLevel));
+		Relation parent = table_open(info->parent_reloid, NoLock);
+
+		level->parent = info->parent_reloid;
+		level->child = rt_fetch(rti, planner->stmt->rtable)->relid;
+		for (int i = 0; i < use->ncolumns; i++)
+			exprs[i] = to_parent_mutator(exprs[i], info);
+
+		if (parent->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+			match_partition_key(use, exprs, RelationGetPartitionKey(parent), level);
+		if (level->nkeys > 0)
+			levels = lappend(levels, level);
+		table_close(parent, NoLock);
+	}
+	return levels;
+}
+
+static bool
+index_has_key(Oid index, const RfSite *site)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	Form_pg_index form;
+	bool found = false;
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	form = (Form_pg_index) GETSTRUCT(tuple);
+	for (int k = 0; k < form->indnkeyatts; k++)
+		for (int i = 0; i < site->use.ncolumns; i++)
+			found |= form->indkey.values[k] == ((Var *) site->table_exprs[i])->varattno;
+	ReleaseSysCache(tuple);
+	return found;
+}
+
+/*
+ * Is a column of the key indexed?  Reading an index comes before the first row, so it is
+ * not for a scan that may be cut short.
+ */
+bool
+rf_site_has_index(const RfSite *site)
+{
+	Relation table;
+	bool found = false;
+	ListCell *cell;
+
+	if (!site->node->is_heap_scan || site->use.after_quals || site->node->may_stop_early)
+		return false;
+
+	table = table_open(site->node->relid, NoLock);
+	foreach(cell, RelationGetIndexList(table))
+		found = found || index_has_key(lfirst_oid(cell), site);
+	table_close(table, NoLock);
+	return found;
+}
+
+/* Does the site read plain columns of a postgres_fdw table? */
+bool
+rf_site_is_remote(const RfSite *site)
+{
+	const ForeignScan *scan = (ForeignScan *) site->node->plan;
+	Oid handler;
+
+	if (!IsA(scan, ForeignScan) || !OidIsValid(site->node->relid))
+		return false;
+	for (int i = 0; i < site->use.ncolumns; i++)
+	{
+		const Var *column = (Var *) site->table_exprs[i];
+
+		if (column == NULL || !IsA(column, Var) || column->varattno <= 0)
+			return false;
+	}
+
+	handler = GetForeignDataWrapper(GetForeignServer(scan->fs_server)->fdwid)->fdwhandler;
+	return strcmp(get_func_name(handler), "postgres_fdw_handler") == 0;
+}

@@ -1,0 +1,507 @@
+/*
+ * trace.c
+ *	  Following a join's keys down the input that it filters.
+ *
+ * Call a row *doomed* if its key is NULL or fails the filter.  Doomed rows in the join's
+ * input make no difference to its result, whether they are there or not.  A key passes
+ * through a node if removing doomed rows from the node's input adds, removes or changes
+ * only doomed rows in its output.  Each node type below says why that holds.
+ *
+ * Adding or changing doomed rows leaves the result alone, but could make an expression
+ * between here and the join fail on a value that it would never have seen, such as the
+ * sum of half a group.  If such an expression exists, a *guard* goes under the grouping
+ * node: a use of the filter that never pauses, so that groups arrive whole or not at all.
+ *
+ * Tracing yields every site where the filter is legal.  benefit.c picks among them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "planner/planner.h"
+#include "settings.h"
+
+/* Rough nanoseconds that a row costs in a node that does any work on it. */
+#define NODE_COST 15
+
+typedef struct Tracer
+{
+	RfPlanner *planner;
+	RfSource *source;
+	List *sites;
+} Tracer;
+
+/* What the way from the join has been like. */
+typedef struct Route
+{
+	RfKeys keys;
+	int crossed; /* nodes that would be spared a removed row */
+	bool stay_close;
+	bool across_gather;
+	bool needs_guard; /* at the next node */
+	RfSite *guard;
+} Route;
+
+static void trace(Tracer *tracer, RfNode *node, Route route);
+
+/* A parameter is tied to its place: only there is it set, and its changes noticed. */
+static bool
+has_exec_param(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, has_exec_param, context);
+}
+
+/* May the key be evaluated for rows that the join would not have asked for? */
+static bool
+key_can_move(Tracer *tracer, const RfKey *key)
+{
+	if (!IsA(key->expr, Var) && (rf_expr_can_fail((Node *) key->expr) ||
+								 has_exec_param((Node *) key->expr, NULL)))
+		return false;
+	return rf_key_hash_is_harmless(&key->type) ||
+		   (func_parallel(key->type.hashproc) == PROPARALLEL_SAFE &&
+			!rf_statement_hides_rows(tracer->planner));
+}
+
+static bool
+is_plain_column(const RfKey *key)
+{
+	return IsA(key->expr, Var) && ((Var *) key->expr)->varattno > 0;
+}
+
+/* Adds a key to a site, unless it cannot be evaluated there. */
+static void
+add_column(RfSite *site, const RfKey *output_key)
+{
+	RfUseSpec *use = &site->use;
+	RfKey key = *output_key;
+
+	if (site->node->is_heap_scan)
+	{
+		if (!rf_key_project(&key, site->node->plan->targetlist))
+			return;
+		use->after_quals |= !is_plain_column(&key) || !rf_key_hash_is_harmless(&key.type);
+	}
+
+	/* The join stops at a key's first NULL column, which may be what keeps it safe. */
+	if (key.blind ||
+		(key.position > use->ncolumns && rf_expr_can_fail((Node *) key.expr)))
+		site->can_test_rows = false;
+
+	site->columns |= 1 << key.position;
+	site->table_exprs[use->ncolumns] =
+		site->node->is_heap_scan ? key.expr : rf_table_expr(site->node, key.expr);
+	use->columns[use->ncolumns++] = (RfColumn){key.expr, key.type};
+}
+
+static RfSite *
+add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
+{
+	RfSite *site = palloc0(sizeof(RfSite));
+
+	site->source = tracer->source;
+	site->node = node;
+	site->guard = route->guard;
+	site->can_test_rows = true;
+	site->use.is_guard = route->needs_guard;
+	site->use.guarded = route->needs_guard || route->guard != NULL;
+	site->use.stay_close = route->stay_close;
+	site->use.across_gather = route->across_gather;
+	site->use.saving = NODE_COST * (1 + route->crossed);
+	for (int i = 0; i < keys->count; i++)
+		add_column(site, &keys->keys[i]);
+
+	/* Below a guard, a filter on fewer columns could split a group that passes it. */
+	if (site->columns == 0 || (site->use.is_guard && !site->can_test_rows) ||
+		(site->guard != NULL && site->columns != site->guard->columns))
+		return NULL;
+	tracer->sites = lappend(tracer->sites, site);
+	return site;
+}
+
+static RfKeys
+evaluable_keys(const RfKeys *keys)
+{
+	RfKeys result = {0};
+
+	for (int i = 0; i < keys->count; i++)
+		if (!keys->keys[i].blind)
+			rf_keys_add(&result, &keys->keys[i]);
+	return result;
+}
+
+static void
+add_scan_sites(Tracer *tracer, RfNode *node, const Route *route)
+{
+	RfKeys evaluable = evaluable_keys(&route->keys);
+
+	if (evaluable.count > 0)
+		add_site(tracer, node, route, &evaluable);
+	if (evaluable.count < route->keys.count && node->has_partition)
+		add_site(tracer, node, route, &route->keys);
+}
+
+/* Could a doomed row that comes out of this node changed or new cause an error? */
+static bool
+new_rows_can_fail(const Tracer *tracer, RfNode *node, const Route *route)
+{
+	RfNode *join = tracer->source->join;
+
+	for (; node != join; node = node->parent)
+	{
+		if (rf_node_can_fail(node))
+			return true;
+		if (route->guard != NULL && node == route->guard->node)
+			return false;
+	}
+
+	/* A hash join looks at nothing but the key of a row that has no partner. */
+	if (IsA(join->plan, HashJoin))
+		return rf_expr_can_fail((Node *) ((HashJoin *) join->plan)->hashclauses);
+	return rf_expr_can_fail((Node *) ((Join *) join->plan)->joinqual) ||
+		   (IsA(join->plan, MergeJoin) &&
+			rf_expr_can_fail((Node *) ((MergeJoin *) join->plan)->mergeclauses));
+}
+
+/*
+ * A join that stops reading an input at the row it was looking for reads further if that
+ * row is removed.  Returns false if that could show.
+ */
+static bool
+enter_join_input(RfNode *input, Route *route)
+{
+	const Join *join = (Join *) input->parent->plan;
+	bool stops_at_match = IsA(join, NestLoop) &&
+						  input == rf_child(input->parent, RF_INNER) &&
+						  (join->inner_unique || join->jointype == JOIN_SEMI ||
+						   join->jointype == JOIN_ANTI);
+
+	route->stay_close |= IsA(join, MergeJoin);
+	return !(IsA(join, MergeJoin) || stops_at_match) ||
+		   !rf_subtree_can_fail(input, false);
+}
+
+/*
+ * Moves the keys that are columns of one input into it.  If the node can hold rows back,
+ * then those that must stay above it go on blind.
+ */
+static RfKeys
+keys_of_input(Tracer *tracer, const RfNode *node, const RfKeys *keys, int varno,
+			  bool holds_back)
+{
+	RfKeys result = {0};
+
+	for (int i = 0; i < keys->count; i++)
+	{
+		RfKey key = keys->keys[i];
+
+		if (!rf_key_project(&key, node->plan->targetlist) ||
+			!rf_key_enter_input(&key, varno))
+			continue;
+		key.blind |= holds_back && !key_can_move(tracer, &key);
+		rf_keys_add(&result, &key);
+	}
+	return result;
+}
+
+static void
+keep_keys(RfKeys *keys, int columns)
+{
+	int count = 0;
+
+	for (int i = 0; i < keys->count; i++)
+		if (columns & (1 << keys->keys[i].position))
+			keys->keys[count++] = keys->keys[i];
+	keys->count = count;
+}
+
+/* Goes on into a child; returns the columns that can be evaluated there. */
+static int
+descend(Tracer *tracer, RfNode *child, Route route, const RfKeys *keys)
+{
+	RfKeys evaluable = evaluable_keys(keys);
+
+	route.keys = child->has_partition && !route.needs_guard ? *keys : evaluable;
+	if (route.keys.count == 0 || (route.needs_guard && route.stay_close))
+		return 0;
+	trace(tracer, child, route);
+	return rf_keys_columns(&evaluable);
+}
+
+/*
+ * Removing a row from an input of a join removes the rows made from it, which have its
+ * key.  If the join returns its partners unmatched instead, those have NULL for its
+ * columns, so they are doomed too, provided that the key is strict.
+ *
+ * A row that can only join doomed rows is as good as doomed itself.  That carries a key
+ * across the join's equalities.
+ */
+static bool
+trace_join(Tracer *tracer, RfNode *node, Route route)
+{
+	JoinType jointype = ((Join *) node->plan)->jointype;
+	RfKeys own[2];
+	int arrived = rf_keys_columns(&route.keys);
+	bool passed = false;
+
+	for (int side = RF_OUTER; side <= RF_INNER; side++)
+	{
+		bool nullable = !rf_join_discards(jointype, rf_other_side(side));
+		bool never_returned =
+			side == RF_INNER ? jointype == JOIN_ANTI : jointype == JOIN_RIGHT_ANTI;
+		int usable = 0;
+
+		own[side] = keys_of_input(tracer, node, &route.keys,
+								  side == RF_OUTER ? OUTER_VAR : INNER_VAR, true);
+		for (RfKey *key = own[side].keys; key < own[side].keys + own[side].count; key++)
+			if (!never_returned &&
+				(!nullable || !contain_nonstrict_functions((Node *) key->expr)))
+				usable |= 1 << key->position;
+		keep_keys(&own[side], usable);
+	}
+
+	route.crossed++;
+	for (int side = RF_OUTER; side <= RF_INNER; side++)
+	{
+		RfSide other = rf_other_side(side);
+		RfKeys keys = {0};
+		Route below = route;
+
+		for (int position = 0, i = 0, j = 0; position < RF_MAX_COLUMNS; position++)
+		{
+			RfKey key;
+
+			if (i < own[side].count && own[side].keys[i].position == position)
+				rf_keys_add(&keys, &own[side].keys[i++]);
+			else if (j < own[other].count && own[other].keys[j].position == position)
+			{
+				key = own[other].keys[j++];
+				if (!rf_dynamic_partition_pruning_extended ||
+					!rf_key_transfer(&key, node, other))
+					continue;
+				key.blind |= !key_can_move(tracer, &key);
+				rf_keys_add(&keys, &key);
+			}
+		}
+
+		/* An index lookup for a key that the outer input was filtered on finds no more.
+		 */
+		if (keys.count == 0 || (side == RF_INNER && passed && IsA(node->plan, NestLoop) &&
+								((NestLoop *) node->plan)->nestParams != NIL))
+			continue;
+		if (!rf_join_discards(jointype, other) && new_rows_can_fail(tracer, node, &route))
+			continue;
+		if (enter_join_input(rf_child(node, side), &below))
+			passed |= descend(tracer, rf_child(node, side), below, &keys) == arrived;
+	}
+	return passed;
+}
+
+/* How many of an Agg's leading columns are in every one of its grouping sets. */
+static int
+always_grouped(const Agg *agg)
+{
+	int count = agg->numCols;
+	ListCell *cell;
+
+	foreach(cell, agg->groupingSets)
+		count = Min(count, list_length(lfirst(cell)));
+	return count;
+}
+
+static bool
+setop_groups_by(const SetOp *setop, const RfKey *key)
+{
+	Oid *operators = palloc(sizeof(Oid) * setop->numCols);
+
+	for (int i = 0; i < setop->numCols; i++)
+		operators[i] =
+			rf_setop_sorts(setop) ?
+				get_equality_op_for_ordering_op(rf_setop_operators(setop)[i], NULL) :
+				rf_setop_operators(setop)[i];
+	return rf_key_is_grouped(key, setop->numCols, rf_setop_columns(setop), operators,
+							 rf_setop_collations(setop));
+}
+
+static bool
+groups_by(const Plan *plan, const RfKey *key)
+{
+	const Agg *agg = (const Agg *) plan;
+	const Group *group = (const Group *) plan;
+	const Unique *unique = (const Unique *) plan;
+	const WindowAgg *window = (const WindowAgg *) plan;
+	ListCell *cell;
+
+	switch (nodeTag(plan))
+	{
+		case T_Agg:
+			foreach(cell, agg->chain)
+				if (!groups_by(lfirst(cell), key))
+					return false;
+			return rf_key_is_grouped(key, always_grouped(agg), agg->grpColIdx,
+									 agg->grpOperators, agg->grpCollations);
+		case T_Group:
+			return rf_key_is_grouped(key, group->numCols, group->grpColIdx,
+									 group->grpOperators, group->grpCollations);
+		case T_Unique:
+			return rf_key_is_grouped(key, unique->numCols, unique->uniqColIdx,
+									 unique->uniqOperators, unique->uniqCollations);
+		case T_WindowAgg:
+			return rf_key_is_grouped(key, window->partNumCols, window->partColIdx,
+									 window->partOperators, window->partCollations);
+		default:
+			return setop_groups_by(castNode(SetOp, unconstify(Plan *, plan)), key);
+	}
+}
+
+/* Sends the same keys into all of a node's inputs; returns whether all keys got there. */
+static bool
+descend_all(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
+{
+	int arrived = rf_keys_columns(&route->keys);
+	bool passed = true;
+	ListCell *cell;
+
+	foreach(cell, node->children)
+		passed &= descend(tracer, lfirst(cell), *route, keys) == arrived;
+	return passed;
+}
+
+/*
+ * An output row depends on the rows of its own group alone.  If the key is the same
+ * throughout a group, only doomed groups lose rows.
+ */
+static bool
+trace_groups(Tracer *tracer, RfNode *node, Route route)
+{
+	RfKeys keys = keys_of_input(tracer, node, &route.keys, OUTER_VAR, true);
+	int grouped = 0;
+
+	for (int i = 0; i < keys.count; i++)
+		if (groups_by(node->plan, &keys.keys[i]))
+			grouped |= 1 << keys.keys[i].position;
+	keep_keys(&keys, grouped);
+
+	route.crossed += 2;
+	route.needs_guard = keys.count > 0 && new_rows_can_fail(tracer, node, &route);
+	return descend_all(tracer, node, &route, &keys);
+}
+
+/* Each output row comes from one input row, whatever the others are. */
+static bool
+trace_rows(Tracer *tracer, RfNode *node, Route route, int varno, bool holds_back)
+{
+	RfKeys keys = keys_of_input(tracer, node, &route.keys, varno, holds_back);
+
+	route.crossed += holds_back;
+	return descend_all(tracer, node, &route, &keys);
+}
+
+/* Returns whether the whole key went on, so that a site here would find nothing to do. */
+static bool
+trace_through(Tracer *tracer, RfNode *node, Route route)
+{
+	const Plan *plan = node->plan;
+
+	route.stay_close &= !rf_is_blocking(plan);
+	route.across_gather |= rf_is_gather(plan);
+
+	switch (nodeTag(plan))
+	{
+		case T_HashJoin:
+		case T_MergeJoin:
+		case T_NestLoop:
+			return trace_join(tracer, node, route);
+
+		case T_Agg:
+		case T_Group:
+		case T_Unique:
+		case T_WindowAgg:
+		case T_SetOp:
+			return trace_groups(tracer, node, route);
+
+		case T_SubqueryScan:
+			return trace_rows(tracer, node, route, (int) ((const Scan *) plan)->scanrelid,
+							  plan->qual != NIL);
+
+		case T_Append:
+		case T_Result:
+			return trace_rows(tracer, node, route, OUTER_VAR, plan->qual != NIL);
+
+		case T_Gather:
+		case T_GatherMerge:
+		case T_Hash:
+		case T_IncrementalSort:
+		case T_Material:
+		case T_Memoize:
+		case T_MergeAppend:
+		case T_ProjectSet:
+		case T_Sort:
+			return trace_rows(tracer, node, route, OUTER_VAR, true);
+
+		default:
+			/* Limit counts rows, RecursiveUnion feeds on them, and others are unknown. */
+			return false;
+	}
+}
+
+static void
+trace(Tracer *tracer, RfNode *node, Route route)
+{
+	RfSite *guard = NULL;
+	RfKeys evaluable;
+
+	check_stack_depth();
+
+	/* Its rows may be read before this filter exists, and are kept. */
+	if (node->read_ahead)
+		return;
+
+	if (node->children == NIL || OidIsValid(node->relid))
+	{
+		if (!IsA(node->plan, Result))
+			add_scan_sites(tracer, node, &route);
+		return;
+	}
+
+	if (route.needs_guard)
+	{
+		guard = add_site(tracer, node, &route, &route.keys);
+		if (guard == NULL)
+			return;
+		route.guard = guard;
+		route.needs_guard = false;
+	}
+
+	if (trace_through(tracer, node, route))
+	{
+		if (guard != NULL)
+			guard->can_test_rows = false;
+		return;
+	}
+
+	/* Right under the join, a filter would only repeat the join's own test. */
+	evaluable = evaluable_keys(&route.keys);
+	if (guard == NULL && route.crossed > 0 && evaluable.count > 0 &&
+		!IsA(node->plan, Hash))
+		add_site(tracer, node, &route, &evaluable);
+}
+
+/* Returns the sites where a source's filter on these keys of its target is legal. */
+List *
+rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys)
+{
+	Tracer tracer = {planner, source, NIL};
+	Route route = {0};
+
+	if (enter_join_input(source->target, &route))
+		descend(&tracer, source->target, route, keys);
+	return tracer.sites;
+}

@@ -1,0 +1,126 @@
+/*
+ * spec.h
+ *	  What the planner tells the executor.
+ *
+ * Plans are copied, cached and sent to workers as text, so a spec travels in a
+ * CustomScan's custom_private and custom_exprs.  Only spec.c looks into those.
+ */
+#ifndef RF_SPEC_H
+#define RF_SPEC_H
+
+#include "nodes/extensible.h"
+
+#include "filter/key.h"
+
+/* A filter owns consecutive PARAM_EXEC slots; its "param" is the first. */
+typedef enum RfFilterParam
+{
+	RF_PARAM_ENTRY,	  /* this process's RfEntry */
+	RF_PARAM_IMAGE,	  /* the finished filter, or NULL; also signals a rebuild */
+	RF_PARAM_KEYLIST, /* its key list, or NULL */
+	RF_FILTER_PARAMS
+} RfFilterParam;
+
+/* The same for each column of a filter that is sent to another server. */
+typedef enum RfRemoteParam
+{
+	RF_REMOTE_LIST,
+	RF_REMOTE_MIN,
+	RF_REMOTE_MAX,
+	RF_REMOTE_IMAGE,
+	RF_REMOTE_PARAMS
+} RfRemoteParam;
+
+typedef struct RfColumn
+{
+	Expr *expr;
+	RfKeyType key;
+} RfColumn;
+
+/* A partitioned table above a scanned partition, whose key the filter knows. */
+typedef struct RfPruneLevel
+{
+	Oid parent;
+	Oid child; /* the partition of parent that is, or contains, the scanned one */
+	int nkeys; /* leading columns of the partition key that the filter has */
+	int columns[RF_MAX_COLUMNS]; /* and which of its columns they are */
+} RfPruneLevel;
+
+/* One filter, applied in one place. */
+typedef struct RfUseSpec
+{
+	int number;
+	int param;
+	bool test_rows;
+	bool after_quals;	/* the key must not see rows that the scan's quals reject */
+	bool skip_blocks;	/* an index of the table may lead to the keys */
+	bool is_guard;		/* every row that fails the filter must go; see trace.c */
+	bool guarded;		/* no row that passes the filter may go */
+	bool stay_close;	/* the reader may stop early, so do not run far ahead of it */
+	bool across_gather; /* the filter is built outside the parallel plan */
+	int saving;			/* roughly, the nanoseconds that a removed row saves */
+	List *prune_levels; /* of RfPruneLevel */
+
+	/*
+	 * In a scan that reads a table, the expressions refer to it.  In one that sits above
+	 * another node, they refer to that node's output as OUTER_VAR.
+	 */
+	int ncolumns;
+	RfColumn columns[RF_MAX_COLUMNS];
+} RfUseSpec;
+
+typedef struct RfScanSpec
+{
+	Oid table;	  /* whose statistics count its work, if any */
+	bool partial; /* shares its table's blocks with other processes */
+	List *uses;	  /* of RfUseSpec, most selective first */
+} RfScanSpec;
+
+/* A use in a ForeignScan, which has no room for a spec of ours. */
+typedef struct RfRemoteSpec
+{
+	int plan_node_id;
+	Oid table; /* whose statistics count its work; none if a RuntimeFilterScan counts it
+				*/
+	int param; /* the first of RF_REMOTE_PARAMS per column; -1 to send nothing */
+	RfUseSpec use;
+} RfRemoteSpec;
+
+typedef struct RfFilterSpec
+{
+	int number;
+	int param;
+	int columns; /* bit i stands for the build's column i */
+	bool list_keys;
+} RfFilterSpec;
+
+typedef enum RfBuildMode
+{
+	RF_BUILD_PRIVATE, /* the join reads all of this input before any of the other */
+	RF_BUILD_SHARED,  /* likewise, but each process of a Parallel Hash reads a part */
+	RF_BUILD_AHEAD	  /* it does not; the input is read on demand and kept for the join */
+} RfBuildMode;
+
+typedef struct RfBuildSpec
+{
+	RfBuildMode mode;
+	bool refills_cache; /* a rebuild discards rows that a node would have kept */
+	int max_rows;		/* more rows than this cost more than the filters can save */
+	List *filters;		/* of RfFilterSpec */
+	List *remotes;		/* of RfRemoteSpec */
+	int ncolumns;
+	RfColumn columns[RF_MAX_COLUMNS]; /* refer to the input as OUTER_VAR */
+} RfBuildSpec;
+
+#define RF_BUILD_NAME "RuntimeFilterBuild"
+#define RF_SCAN_NAME "RuntimeFilterScan"
+
+extern const CustomScanMethods rf_build_methods;
+extern const CustomScanMethods rf_scan_methods;
+
+extern void rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan);
+extern void rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan);
+extern void rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan);
+extern void rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan);
+
+#endif /* RF_SPEC_H */

@@ -1,0 +1,35 @@
+/*
+ * stats.h
+ *	  What filters have done, for each table.
+ */
+#ifndef RF_STATS_H
+#define RF_STATS_H
+
+/* In the order of pg_stat_runtime_filter's columns. */
+typedef struct RfTally
+{
+	int64 scans;
+	int64 rows_tested;
+	int64 rows_removed;
+	int64 partitions_pruned;
+	int64 blocks_skipped;
+	int64 filters_paused;
+	int64 filters_degraded;
+} RfTally;
+
+extern void rf_stats_init(void);
+extern void rf_stats_add(Oid table, const RfTally *tally);
+
+static inline void
+rf_tally_add(RfTally *sum, const RfTally *tally)
+{
+	sum->scans += tally->scans;
+	sum->rows_tested += tally->rows_tested;
+	sum->rows_removed += tally->rows_removed;
+	sum->partitions_pruned += tally->partitions_pruned;
+	sum->blocks_skipped += tally->blocks_skipped;
+	sum->filters_paused += tally->filters_paused;
+	sum->filters_degraded += tally->filters_degraded;
+}
+
+#endif /* RF_STATS_H */
