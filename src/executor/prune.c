@@ -32,7 +32,7 @@ typedef struct Pruning
 
 #define MAX_COMPARISONS 2
 
-/* A step whose constants are yet to be set; NULL if the types cannot be compared. */
+/* A step that compares with the list's first row; NULL if the types cannot be. */
 static PartitionPruneStepOp *
 make_step(int id, StrategyNumber strategy, PartitionKey key, const RfKeyList *list,
 		  const int *columns, int ncolumns)
@@ -55,7 +55,8 @@ make_step(int id, StrategyNumber strategy, PartitionKey key, const RfKeyList *li
 			return NULL;
 		step->cmpfns = lappend_oid(step->cmpfns, function);
 		step->exprs = lappend(step->exprs, makeConst(type, -1, InvalidOid, column->typlen,
-													 0, false, column->typbyval));
+													 list->values[columns[i]], false,
+													 column->typbyval));
 	}
 	return step;
 }
@@ -130,7 +131,6 @@ match_bounds(PartitionPruneContext *context, PartitionKey key, const RfKeyList *
 	if (from == NULL || to == NULL)
 		return all_partitions(context);
 
-	set_constants(from, list, level->columns, 0);
 	set_constants(to, list, level->columns, 1);
 	both->step.step_id = MAX_COMPARISONS;
 	both->combineOp = PARTPRUNE_COMBINE_INTERSECT;
