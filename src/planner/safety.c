@@ -336,7 +336,7 @@ rf_is_invariant(RfPlanner *planner, const Plan *plan)
 {
 	for (int param = -1; (param = bms_next_member(plan->extParam, param)) >= 0;)
 	{
-		int plan_id = planner->param_subplans[param];
+		int plan_id = param < planner->nparams ? planner->param_subplans[param] : 0;
 
 		if (plan_id == 0 || !bms_is_empty(planner->subplans[plan_id - 1]->plan->extParam))
 			return false;
