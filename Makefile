@@ -27,3 +27,10 @@ $(OBJS) $(OBJS:.o=.bc): $(call in_tree,src/*.h src/*/*.h) | object-directories
 .PHONY: object-directories
 object-directories:
 	@$(MKDIR_P) $(sort $(dir $(OBJS)))
+
+# The archive for PGXN, made from the last commit.
+release = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(here)META.json)
+
+.PHONY: dist
+dist:
+	git -C $(here) archive --prefix=$(release)/ --output="$(CURDIR)/$(release).zip" HEAD
