@@ -79,6 +79,20 @@ typedef TBMIterator TBMPrivateIterator;
 #define tbm_end_private_iterate tbm_end_iterate
 #endif
 
+/* Could an unsorted join path with these costs be worth making? */
+#if PG_VERSION_NUM >= 180000
+#define rf_path_may_win(rel, costs) \
+	add_path_precheck(rel, (costs)->disabled_nodes, (costs)->startup_cost, \
+					  (costs)->total_cost, NIL, NULL)
+#define rf_partial_path_may_win(rel, costs) \
+	add_partial_path_precheck(rel, (costs)->disabled_nodes, (costs)->total_cost, NIL)
+#else
+#define rf_path_may_win(rel, costs) \
+	add_path_precheck(rel, (costs)->startup_cost, (costs)->total_cost, NIL, NULL)
+#define rf_partial_path_may_win(rel, costs) \
+	add_partial_path_precheck(rel, (costs)->total_cost, NIL)
+#endif
+
 /* The next block of a bitmap, or InvalidBlockNumber. */
 static inline BlockNumber
 rf_tbm_next_block(TBMPrivateIterator *iterator)
