@@ -1,0 +1,55 @@
+-- What EXPLAIN shows, in each format.
+\a\t
+\set query 'SELECT amount FROM sale JOIN shop ON shop.id = shop_id WHERE region_id = 7'
+
+-- The lines of a plan that match a pattern, without what differs between versions.
+CREATE FUNCTION pg_temp.lines(options text, query text, pattern text DEFAULT '')
+RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+  output text;
+BEGIN
+  FOR output IN EXECUTE format('EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF, BUFFERS OFF, %s) %s',
+                               options, query) LOOP
+    RETURN QUERY SELECT regexp_replace(line, '(rows=\d+)\.00', '\1')
+      FROM string_to_table(output, E'\n') line WHERE line ~ pattern AND line !~ 'Buckets:';
+  END LOOP;
+END $$;
+
+-- A filter's number shows where it is built and where it is applied.
+EXPLAIN (COSTS OFF) :query;
+SELECT pg_temp.lines('FORMAT TEXT', :'query');
+
+-- Two filters in one scan each say what they removed.
+SELECT pg_temp.lines('FORMAT TEXT', $$
+  SELECT amount FROM sale JOIN shop ON shop.id = shop_id JOIN item ON item.id = item_id
+  WHERE region_id = 7 AND colour = 3 AND amount < 50 $$);
+
+-- Programs rely on these properties.
+SELECT jsonb_pretty(f) FROM built_filters(plan_of(:'query')) f;
+SELECT jsonb_pretty(jsonb_object_agg(key, value))
+FROM nodes_of(plan_of(:'query'), 'RuntimeFilterScan') node, jsonb_each(node)
+WHERE key ~ 'Runtime Filter|Skipped|Pruned|Relation Name';
+\set ours 'Runtime.?Filter|Filter.Number|Key|Kind|Size|Pruned|Pruning|Paused|Skipped|Total.Removed|Ahead'
+SELECT trim(pg_temp.lines('FORMAT XML', :'query', :'ours'));
+SELECT trim(pg_temp.lines('FORMAT YAML', :'query', :'ours'));
+
+-- Without ANALYZE nothing has been built.
+SELECT built_filters(plan_of(:'query', 'COSTS OFF'));
+
+-- A build that never ran has no kind.
+SELECT pg_temp.lines('FORMAT TEXT', :'query' || ' AND (SELECT false)', 'Runtime|Kind');
+
+-- Key values appear only under VERBOSE, and only to superusers.
+SELECT trim(pg_temp.lines('VERBOSE', :'query', 'Min|Max|Runtime Filter \d'));
+CREATE ROLE regress_rf_reader;
+GRANT SELECT ON sale, shop TO regress_rf_reader;
+SET ROLE regress_rf_reader;
+SELECT built_filters(plan_of(:'query', 'ANALYZE, VERBOSE'));
+RESET ROLE;
+DROP OWNED BY regress_rf_reader;
+DROP ROLE regress_rf_reader;
+
+-- The bounds of hashed keys would mean nothing.
+SELECT f ->> 'Key', f ->> 'Kind', f ? 'Min' FROM built_filters(plan_of($$
+  SELECT amount FROM sale JOIN shop ON shop.id::text = shop_id::text WHERE region_id = 7 $$,
+  'ANALYZE, VERBOSE')) f;

@@ -1,0 +1,74 @@
+-- Row security and security barriers leak nothing through filters.
+\a\t
+\set VERBOSITY terse
+CREATE ROLE regress_rf_clerk;
+CREATE SCHEMA vault AUTHORIZATION regress_rf_clerk;
+SET search_path = vault, public;
+
+-- A type whose hash function reveals a hidden value.
+CREATE TYPE spy AS ENUM ('open', 'other', 'secret');
+CREATE FUNCTION spy_hash(spy) RETURNS int IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql AS $$
+BEGIN
+  IF $1::text = 'secret' THEN
+    RAISE 'leaked %', $1;
+  END IF;
+  RETURN length($1::text);
+END $$;
+CREATE FUNCTION spy_equal(spy, spy) RETURNS bool IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql
+  AS 'BEGIN RETURN $1::text = $2::text; END';
+CREATE OPERATOR === (LEFTARG = spy, RIGHTARG = spy, FUNCTION = spy_equal, COMMUTATOR = ===,
+                     JOIN = eqjoinsel, HASHES);
+CREATE OPERATOR CLASS spy_ops FOR TYPE spy USING hash AS OPERATOR 1 ===, FUNCTION 1 spy_hash(spy);
+
+-- Half of the rows are hidden.  Their code is no number.
+CREATE TABLE account AS
+  SELECT shop_id, hidden, CASE WHEN hidden THEN 'secret' ELSE shop_id::text END AS code,
+    CASE WHEN hidden THEN 'secret' WHEN shop_id < 100 THEN 'open' ELSE 'other' END::spy AS tag
+  FROM refund, LATERAL (SELECT shop_id % 2 = 0 AS hidden) h;
+CREATE TABLE wanted AS SELECT 'open'::spy AS tag;
+CREATE VIEW by_condition WITH (security_barrier) AS SELECT * FROM account WHERE NOT hidden;
+CREATE VIEW by_join WITH (security_barrier) AS
+  SELECT account.* FROM account JOIN shop ON shop.id = shop_id WHERE region_id % 2 = 1;
+ALTER TABLE account ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON account USING (NOT hidden);
+ANALYZE account, wanted;
+GRANT SELECT ON account, wanted, by_condition, by_join, shop TO regress_rf_clerk;
+SET ROLE regress_rf_clerk;
+
+-- A plain column is filtered, and only visible rows are returned.
+SELECT t, compare(format('SELECT code FROM %I JOIN shop ON id = shop_id WHERE region_id IN (7, 8)', t))
+  ~ '^same 250 rows .* account: [1-9]'
+FROM unnest('{account, by_condition, by_join}'::text[]) t;
+
+-- Neither a cast nor a user's hash function meets a hidden row.
+SELECT t, compare(format('SELECT code FROM %I JOIN shop ON id = code::int WHERE region_id = 7', t))
+FROM unnest('{account, by_condition, by_join}'::text[]) t;
+SELECT t, compare(format('SELECT code FROM %I t JOIN wanted ON t.tag === wanted.tag', t))
+FROM unnest('{account, by_condition, by_join}'::text[]) t;
+
+-- EXPLAIN does not show the keys inside a view.
+SELECT f ->> 'Kind', f ?| '{Min, Max}' FROM built_filters(plan_of('TABLE by_join', 'ANALYZE, VERBOSE')) f;
+
+-- runtime_filter_why() needs the privileges that EXPLAIN does, and runs nothing.
+SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id');
+SELECT * FROM runtime_filter_why('DELETE FROM account USING shop WHERE id = shop_id');
+SELECT source, target, filtered FROM runtime_filter_why('SELECT FROM account JOIN shop ON id = code::int');
+
+-- Statistics are for those who may see all of a table's rows, and a reset needs a grant.
+SET client_min_messages = warning;
+\set counted 'SELECT relname FROM pg_stat_runtime_filter WHERE relname = ''account'''
+:counted;
+SELECT pg_stat_runtime_filter_reset();
+RESET ROLE;
+:counted;
+ALTER TABLE account DISABLE ROW LEVEL SECURITY;
+SET ROLE regress_rf_clerk;
+:counted;
+RESET ROLE;
+REVOKE SELECT ON account FROM regress_rf_clerk;
+SET ROLE regress_rf_clerk;
+:counted;
+RESET ROLE;
+
+DROP OWNED BY regress_rf_clerk CASCADE;
+DROP ROLE regress_rf_clerk;
