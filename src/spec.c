@@ -89,6 +89,7 @@ static void
 code_scan(Codec *codec, RfScanSpec *spec)
 {
 	CODE(spec->table);
+	CODE(spec->hides_rows);
 	CODE(spec->partial);
 	CODE_LIST(spec->uses, RfUseSpec, code_use);
 }

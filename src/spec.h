@@ -71,9 +71,10 @@ typedef struct RfUseSpec
 
 typedef struct RfScanSpec
 {
-	Oid table;	  /* whose statistics count its work, if any */
-	bool partial; /* shares its table's blocks with other processes */
-	List *uses;	  /* of RfUseSpec, most selective first */
+	Oid table;		 /* whose statistics count its work, if any */
+	bool hides_rows; /* its quals may be a row security policy's, or a barrier's */
+	bool partial;	 /* shares its table's blocks with other processes */
+	List *uses;		 /* of RfUseSpec, most selective first */
 } RfScanSpec;
 
 /* A use in a ForeignScan, which has no room for a spec of ours. */

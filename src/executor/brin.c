@@ -132,7 +132,6 @@ search_index(RfSearch *search, const RfLookup *lookup)
 
 	if (rf_keylist_is_ordered_as(column, family,
 								 index->rd_indcollation[lookup->index_column]) &&
-		get_op_opfamily_strategy(column->less_op, family) == BTLessStrategyNumber &&
 		rf_lookup_scan_key(lookup, BTGreaterEqualStrategyNumber, &question.keys[0]) &&
 		rf_lookup_scan_key(lookup, BTLessEqualStrategyNumber, &question.keys[1]))
 	{

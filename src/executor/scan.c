@@ -48,12 +48,19 @@ rf_scan_prepare(RfScanState *state)
 		rf_probe_init(&state->probes[i], list_nth(state->spec.uses, i), node->state);
 }
 
+/* EXPLAIN ANALYZE must not tell how many hidden rows have a given key. */
+static bool
+counts_would_leak(const RfScanState *state)
+{
+	return state->spec.hides_rows && state->css.ss.ps.instrument != NULL && !superuser();
+}
+
 static void
 enlist_probe(RfScanState *state, RfProbe *probe)
 {
 	const RfUseSpec *use = probe->use;
 
-	if (reads_table(state) && !use->after_quals)
+	if (reads_table(state) && !use->after_quals && !counts_would_leak(state))
 	{
 		if (probe->page_columns == NULL)
 			rf_heap_prepare_probe(state->heap, probe);

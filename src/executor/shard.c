@@ -143,7 +143,7 @@ make_inspection(const ForeignScanState *node, const Bitmapset *attnos)
 	for (int attno = -1; (attno = bms_next_member(attnos, attno)) >= 0;)
 		accumArrayResult(names, CStringGetTextDatum(remote_column_name(table, attno)),
 						 false, TEXTOID, CurrentMemoryContext);
-	for (AttrNumber i = 1; i <= ANSWER_COLUMNS; i++)
+	for (int i = 1; i <= ANSWER_COLUMNS; i++)
 	{
 		columns = lappend(columns, makeTargetEntry((Expr *) makeVar(INDEX_VAR, i, TEXTOID,
 																	-1, InvalidOid, 0),

@@ -77,6 +77,13 @@ rf_collector_create(const RfCollectorLimits *limits)
 	return collector;
 }
 
+/* Fewer than were added, if a bitmap with duplicates has been imported. */
+static Size
+listed_codes(const RfCollector *collector)
+{
+	return collector->used / sizeof(int64);
+}
+
 static uint64
 bitmap_size(const RfCollector *collector)
 {
@@ -103,7 +110,7 @@ store_contents(RfCollector *collector, const RfCollector *from, const uint8 *dat
 
 	if (from->form == FORM_LIST)
 	{
-		store(collector, (const int64 *) data, from->used / sizeof(int64));
+		store(collector, (const int64 *) data, listed_codes(from));
 		return;
 	}
 
@@ -310,7 +317,8 @@ finish_exact(RfCollector *collector, RfFilter *filter, double *keys)
 			   collector->data + rf_code_offset(filter->min, collector->base) / 8,
 			   filter->size);
 	else
-		set_bits(filter->data, filter->min, (int64 *) collector->data, collector->count);
+		set_bits(filter->data, filter->min, (int64 *) collector->data,
+				 listed_codes(collector));
 	*keys = (double) pg_popcount((char *) filter->data, (int) filter->size);
 	return image;
 }
@@ -326,9 +334,9 @@ bloom_from_list(RfCollector *collector, RfFilter *filter, double *keys)
 	image = rf_filter_make_image(filter);
 	if (image == NULL)
 		return NULL;
-	*keys =
-		(double) rf_bloom_kernels()->add(filter->data, filter->size / RF_BLOOM_BLOCK_SIZE,
-										 (int64 *) collector->data, collector->count);
+	*keys = (double) rf_bloom_kernels()->add(
+		filter->data, filter->size / RF_BLOOM_BLOCK_SIZE, (int64 *) collector->data,
+		listed_codes(collector));
 
 	/* An overfull bloom takes new keys for old ones. */
 	if (*keys * BLOOM_DEGRADED_BITS > filter->size * 8.0)

@@ -13,6 +13,7 @@
  */
 #include "postgres.h"
 
+#include "access/stratnum.h"
 #include "lib/qunique.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
@@ -78,7 +79,8 @@ rf_keylist_describe(RfKeyListColumn *column, const RfKeyType *key, Oid type)
 bool
 rf_keylist_is_ordered_as(const RfKeyListColumn *column, Oid opfamily, Oid collation)
 {
-	return OidIsValid(column->less_op) && op_in_opfamily(column->less_op, opfamily) &&
+	return OidIsValid(column->less_op) &&
+		   get_op_opfamily_strategy(column->less_op, opfamily) == BTLessStrategyNumber &&
 		   (collation == column->key.collation || !OidIsValid(collation));
 }
 
@@ -259,7 +261,7 @@ overflow(RfKeyListBuilder *builder)
 {
 	RfKeyList *list = &builder->list;
 	MemoryContext old = MemoryContextSwitchTo(builder->context);
-	Datum values[RF_MAX_COLUMNS];
+	Datum values[RF_MAX_COLUMNS] = {0};
 
 	for (int i = 0; i < list->ncolumns; i++)
 		if (OidIsValid(list->columns[i].less_op))
@@ -310,7 +312,7 @@ add_row(RfKeyListBuilder *builder, const Datum *values)
 void
 rf_keylist_add(RfKeyListBuilder *builder, const Datum *values)
 {
-	Datum plain[RF_MAX_COLUMNS];
+	Datum plain[RF_MAX_COLUMNS] = {0};
 
 	for (int i = 0; i < builder->list.ncolumns; i++)
 		plain[i] = builder->list.columns[i].typlen == -1 ?

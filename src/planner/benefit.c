@@ -220,7 +220,7 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 		use->test_rows |= verdict.test_rows || use->is_guard;
 		site->send = storage && rf_remote_pushdown && rf_site_is_remote(site);
 		site->share = verdict.test_rows ? verdict.share : 1;
-		site->feeds_chain = verdict.small && use->prune_levels == NIL;
+		site->feeds_chain = verdict.small && verdict.test_rows;
 		accept(site);
 		decision.site = site;
 	}
@@ -286,9 +286,14 @@ rf_drop_idle_chains(RfPlanner *planner)
 		{
 			RfSite *site = lfirst(cell);
 
-			if (!site->feeds_chain || (site->can_test_rows && tightens_a_filter(site)))
-				for (; site != NULL; site = site->guard)
-					site->accepted = true;
+			if (site->feeds_chain && !(site->can_test_rows && tightens_a_filter(site)))
+			{
+				site->use.test_rows = site->use.is_guard;
+				if (site->use.prune_levels == NIL)
+					continue;
+			}
+			for (; site != NULL; site = site->guard)
+				site->accepted = true;
 		}
 
 		foreach(cell, source->sites)

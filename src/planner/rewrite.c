@@ -217,6 +217,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	if (node->is_heap_scan)
 	{
 		scan = make_node(node, &rf_scan_methods);
+		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
 		scan->scan.scanrelid = rf_scanned_table(node->plan);
 		scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	}
