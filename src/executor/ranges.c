@@ -8,35 +8,43 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
+#include "datatype/timestamp.h"
 #include "nodes/primnodes.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "executor/ranges.h"
 
-/* The operator's b-tree strategy, if it orders its inputs as their codes are ordered. */
+/*
+ * Reads "column operator constant" as a comparison of the column's code with a number.
+ * Returns its b-tree strategy, if it has one.
+ */
 static int
-code_strategy(Oid operator, Oid left, Oid right)
+read_comparison(const Var *column, Oid operator, const Const * constant, int64 *code)
 {
-	switch (left)
-	{
-		case INT2OID:
-		case INT4OID:
-		case INT8OID:
-			return get_op_opfamily_strategy(operator, INTEGER_BTREE_FAM_OID);
-		case DATEOID:
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-			if (left == right)
-				return get_op_opfamily_strategy(
-					operator,
-					lookup_type_cache(left, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
-			return InvalidStrategy;
-		default:
-			return InvalidStrategy;
-	}
+	Oid left = column->vartype;
+	Oid right = constant->consttype;
+	RfEncoder encoder = {.encoding = rf_raw_encoding(right)};
+	bool is_time = left == DATEOID || left == TIMESTAMPOID || left == TIMESTAMPTZOID;
+	bool needs_days = left == DATEOID && right == TIMESTAMPOID;
+	int strategy;
+
+	if (!(rf_type_is_integer(left) && rf_type_is_integer(right)) &&
+		!(is_time && left == right) && !needs_days)
+		return InvalidStrategy;
+
+	strategy = get_op_opfamily_strategy(
+		operator, lookup_type_cache(left, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+	*code = rf_encode(&encoder, constant->constvalue);
+	if (!needs_days)
+		return strategy;
+
+	/* This is how "date + interval" turns out, which is nearly always a midnight. */
+	if (TIMESTAMP_NOT_FINITE(*code) || *code % USECS_PER_DAY != 0)
+		return InvalidStrategy;
+	*code /= USECS_PER_DAY;
+	return strategy;
 }
 
 static RfRange *
@@ -85,7 +93,7 @@ rf_find_ranges(const List *quals, TupleDesc desc)
 		const OpExpr *clause = lfirst(cell);
 		const Var *column;
 		const Const *constant;
-		RfEncoder encoder = {0};
+		int64 code;
 		int strategy;
 
 		if (!IsA(clause, OpExpr) || list_length(clause->args) != 2)
@@ -96,11 +104,9 @@ rf_find_ranges(const List *quals, TupleDesc desc)
 			constant->constisnull)
 			continue;
 
-		strategy = code_strategy(clause->opno, column->vartype, constant->consttype);
-		encoder.encoding = rf_raw_encoding(constant->consttype);
-		if (strategy != InvalidStrategy && rf_encoding_is_integer(encoder.encoding))
-			narrow(&range_of_column(&ranges, desc, column)->filter, strategy,
-				   rf_encode(&encoder, constant->constvalue));
+		strategy = read_comparison(column, clause->opno, constant, &code);
+		if (strategy != InvalidStrategy)
+			narrow(&range_of_column(&ranges, desc, column)->filter, strategy, code);
 	}
 	return ranges;
 }

@@ -24,6 +24,7 @@
 #include "utils/varlena.h"
 
 #include "executor/shard.h"
+#include "filter/key.h"
 
 /* The fdw_private of a scan of one table */
 enum
@@ -166,12 +167,6 @@ make_inspection(const ForeignScanState *node, const Bitmapset *attnos)
 }
 
 static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
-static bool
 is_text(Oid type)
 {
 	return type == TEXTOID || type == VARCHAROID;
@@ -192,7 +187,7 @@ travels_unchanged(const FormData_pg_attribute *local, Oid type, int32 typmod,
 		case INT2OID:
 		case INT4OID:
 		case INT8OID:
-			return is_integer(type);
+			return rf_type_is_integer(type);
 		case TEXTOID:
 		case VARCHAROID:
 			return is_text(type) && same_encoding;

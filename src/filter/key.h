@@ -5,6 +5,7 @@
 #ifndef RF_KEY_H
 #define RF_KEY_H
 
+#include "catalog/pg_type.h"
 #include "fmgr.h"
 
 /* The most columns of a join key that one filter combines. */
@@ -49,6 +50,12 @@ extern void rf_encoder_init(RfEncoder *encoder, const RfKeyType *key);
 extern int64 rf_encode_hashed(const RfEncoder *encoder, Datum value);
 extern int64 rf_combine_codes(int64 earlier, int64 next);
 extern bool rf_decode_integer(RfEncoding encoding, int64 code, Datum *value);
+
+static inline bool
+rf_type_is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
 
 static inline bool
 rf_encoding_is_integer(RfEncoding encoding)
