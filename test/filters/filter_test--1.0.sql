@@ -1,0 +1,23 @@
+\echo Use "CREATE EXTENSION filter_test" to load this file. \quit
+
+-- Divides the codes among so many collectors, and merges those if they are several.
+-- "peak" is the most memory in use at once.  Allocations above "ceiling" bytes fail.
+CREATE FUNCTION make_filter(codes int8[], memory int, parts int, ceiling int,
+	OUT image bytea, OUT kind text, OUT degraded bool, OUT keys float8, OUT peak int8)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FUNCTION count_passing(image bytea, codes int8[]) RETURNS int
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- NULL if this processor runs only the portable kernels.
+CREATE FUNCTION kernels_agree(codes int8[], probes int8[], blocks int) RETURNS bool
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- As make_filter(), for a key list.  "listed" is NULL if the keys are unknown.
+CREATE FUNCTION list_keys(keys anyarray, memory int, parts int, ceiling int,
+	OUT complete bool, OUT listed anyarray)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- Opens and probes mutations of an image, and returns how many were accepted.
+CREATE FUNCTION fuzz_image(image bytea, seed int, rounds int) RETURNS int
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
