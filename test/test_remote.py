@@ -1,0 +1,287 @@
+"""Filters sent to postgres_fdw servers: a coordinator and two shards, each a throwaway cluster."""
+
+import re
+import unittest
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from harness import BUILD, LOADED, Cluster, Installation, Plan, SqlError, custom_nodes, literal, total, walk
+from harness.cluster import SUPERUSER
+
+ROWS = 60000
+SHOPS = 1000
+
+# The shard's table, or the local partition, holds the shops between two bounds.
+SALES = f"""
+    SELECT i AS id, shop_id, shop_id * 1000003::int8 AS sparse, 'shop ' || shop_id AS name,
+        lpad(shop_id::text, 4, '0') AS padded, (shop_id + 0.25)::numeric(8, 2) AS price
+    FROM generate_series(0, {ROWS - 1}) i, mod(i, {SHOPS}) shop_id WHERE shop_id >= %d AND shop_id < %d
+"""
+COLUMNS = "id int, shop_id int, sparse int8, name text, padded text, price numeric(8, 2)"
+BOUNDS = ((0, 500), (500, 1000))
+
+# A region has 4% of the shops, spread over both shards.
+SHOP = f"""
+    CREATE TABLE shop AS SELECT id, id % 25 AS region_id, id * 1000003::int8 AS sparse, 'shop ' || id AS name
+    FROM generate_series(0, {SHOPS - 1}) id;
+    CREATE TABLE region AS SELECT id, 'region ' || id AS name FROM generate_series(0, 24) id;
+"""
+JOIN = "SELECT sale.id FROM sale JOIN shop ON shop.id = shop_id"
+ONE_REGION = f"{JOIN} WHERE region_id = 7"
+NO_KEY_LIST = "SET runtime_filter.dynamic_partition_pruning_max_event_size = 16"
+
+SETTINGS = {
+    **LOADED,
+    "enable_mergejoin": "off",
+    "enable_nestloop": "off",
+    "jit": "off",
+    "runtime_filter.bigtable_minsize_semijoin_reduction": 20000,
+}
+
+
+@dataclass
+class Run:
+    """What a query did with filters on."""
+
+    plan: Plan
+    logs: list[str]
+
+    @property
+    def scans(self) -> list[Plan]:
+        return [node for node in walk(self.plan) if node["Node Type"] == "Foreign Scan"]
+
+    @property
+    def fetched(self) -> int:
+        return sum(total(scan, "Actual Rows") for scan in self.scans)
+
+    @property
+    def sent(self) -> list[str]:
+        return [scan.get("Runtime Filter Sent", "nothing") for scan in self.scans]
+
+
+class RemoteTest(unittest.TestCase):
+    coordinator: Cluster
+    shards: list[Cluster]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        stack = ExitStack()
+        cls.addClassCleanup(stack.close)
+        installation = stack.enter_context(Installation())
+        if not (installation.sharedir / "extension" / "postgres_fdw.control").exists():
+            raise unittest.SkipTest("postgres_fdw is not installed")
+        cls.coordinator = stack.enter_context(Cluster(installation))
+        cls.shards = [stack.enter_context(Cluster(installation, {"log_statement": "all"})) for _ in BOUNDS]
+
+        with cls.coordinator.session() as session:
+            session.run(f"""
+                CREATE EXTENSION postgres_fdw;
+                CREATE EXTENSION runtime_filter;
+                CREATE TABLE sale ({COLUMNS}) PARTITION BY RANGE (shop_id);
+                {SHOP}
+            """)
+            for number, (shard, bounds) in enumerate(zip(cls.shards, BOUNDS)):
+                with shard.session() as remote:
+                    remote.run(f"CREATE TABLE sale AS {SALES % bounds}; ANALYZE sale")
+                session.run(f"""
+                    CREATE SERVER shard{number} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
+                        host {literal(shard.socket_dir)}, port '{shard.port}', dbname 'postgres');
+                    CREATE USER MAPPING FOR CURRENT_USER SERVER shard{number} OPTIONS (user '{SUPERUSER}');
+                    CREATE FOREIGN TABLE sale{number} PARTITION OF sale
+                        FOR VALUES FROM ({bounds[0]}) TO ({bounds[1]})
+                        SERVER shard{number} OPTIONS (table_name 'sale');
+                """)
+            session.run("ANALYZE shop, region, sale")
+
+        # The first shard has the extension, outside the search path. The second is stock PostgreSQL.
+        with cls.shards[0].session() as remote:
+            remote.run('CREATE SCHEMA "Tools"; CREATE EXTENSION runtime_filter SCHEMA "Tools"')
+
+    def setUp(self) -> None:
+        # What a test changes on the coordinator is never committed.
+        self.session = self.coordinator.session(SETTINGS)
+        self.addCleanup(self.session.close)
+        self.session.run("BEGIN")
+
+    def check(self, query: str) -> Run:
+        """Require the result that stock PostgreSQL gives."""
+        filtered = self.session.run(query)
+        starts = [shard.log_path.stat().st_size for shard in self.shards]
+        plan = self.session.explain(query)
+        logs = [shard.log_path.read_bytes()[start:].decode() for shard, start in zip(self.shards, starts)]
+        stock = self.session.run(f"SET runtime_filter.enabled = off; {query}; RESET runtime_filter.enabled")
+        self.assertTrue(sorted(filtered) == sorted(stock), f"{len(filtered)} rows against {len(stock)}")
+        return Run(plan, logs)
+
+    def assert_fetches(self, run: Run, share: float, *sent: str) -> None:
+        self.assertEqual(run.sent, list(sent))
+        self.assertGreater(run.fetched, 0)
+        self.assertLessEqual(run.fetched, share * ROWS)
+
+    def add_option(self, option: str) -> None:
+        for number in range(len(self.shards)):
+            self.session.run(f"ALTER SERVER shard{number} OPTIONS (ADD {option})")
+
+    def declare(self, columns: str) -> None:
+        """Make "other" the first shard's table, as someone else might declare it."""
+        self.session.run(f"""
+            CREATE FOREIGN TABLE other (id int, {columns}) SERVER shard0 OPTIONS (table_name 'sale');
+            ANALYZE other
+        """)
+
+    def test_key_list(self) -> None:
+        self.assert_fetches(self.check(ONE_REGION), 0.05, "key list", "key list")
+
+    def test_keys_travel_as_parameters(self) -> None:
+        self.session.run("""UPDATE shop SET name = '''); {"a", NULL} \\' WHERE id = 7""")
+        run = self.check("SELECT sale.id FROM sale JOIN shop USING (name) WHERE region_id = 7")
+        self.assert_fetches(run, 0.05, "key list", "key list")
+        lines = [line for line in run.logs[0].splitlines() if "shop 32" in line]
+        self.assertTrue(lines)
+        self.assertEqual([line for line in lines if "parameters:" not in line.lower()], [])
+
+    def test_key_too_wide_for_the_remote_column(self) -> None:
+        run = self.check("SELECT id FROM sale JOIN unnest('{7, 4294967304}'::int8[]) k ON k = shop_id")
+        self.assertEqual(run.fetched, ROWS // SHOPS)
+
+    def test_remote_conditions_and_parameters_remain(self) -> None:
+        run = self.check(f"{ONE_REGION} AND sale.id >= (SELECT {ROWS // 2})")
+        self.assert_fetches(run, 0.025, "key list", "key list")
+
+    def test_min_max_past_the_size_of_a_list(self) -> None:
+        self.session.run(NO_KEY_LIST)
+        self.assert_fetches(self.check(f"{JOIN} WHERE shop.id BETWEEN 480 AND 519"), 0.05,
+                            "min/max", "min/max")
+
+    def test_never_a_range_of_text(self) -> None:
+        self.session.run(NO_KEY_LIST)
+        run = self.check("SELECT sale.id FROM sale JOIN shop USING (name) WHERE region_id = 7")
+        self.assertEqual((run.sent, run.fetched), (["nothing", "nothing"], ROWS))
+        self.assertNotRegex(run.logs[0], "[<>]=")
+
+    def test_bloom_only_where_listed_and_installed(self) -> None:
+        query = "SELECT sale.id FROM sale JOIN shop USING (%s) WHERE region_id = 7"
+        self.session.run(NO_KEY_LIST)
+        self.assertEqual(self.check(query % "sparse").sent, ["min/max", "min/max"])
+
+        self.add_option("extensions 'runtime_filter'")
+        for column, sent in (("sparse", ["min/max, bloom", "min/max"]), ("name", ["bloom", "nothing"])):
+            with self.subTest(column):
+                run = self.check(query % column)
+                self.assertEqual(run.sent, sent)
+                self.assertLessEqual(total(run.scans[0], "Actual Rows"), 0.05 * ROWS / 2)
+
+    def test_setting_turns_sending_off(self) -> None:
+        self.session.run("SET runtime_filter.remote_pushdown = off")
+        run = self.check(ONE_REGION)
+        self.assertEqual((run.sent, run.fetched), (["nothing", "nothing"], ROWS))
+
+    def assert_second_shard_is_pruned(self) -> None:
+        run = self.check(f"{ONE_REGION} AND shop.id < 500")
+        self.assertEqual(["DECLARE" in log for log in run.logs], [True, False])
+        (build,) = custom_nodes(run.plan, BUILD)
+        self.assertEqual(build["Runtime Filters"][0]["Partitions Pruned"], 1)
+
+    def test_pruned_shard_gets_no_query(self) -> None:
+        self.assert_second_shard_is_pruned()
+
+    def test_pruned_asynchronous_shard_gets_no_query(self) -> None:
+        self.add_option("async_capable 'true'")
+        self.assert_second_shard_is_pruned()
+
+    def test_empty_build_sends_no_query(self) -> None:
+        run = self.check(f"{ONE_REGION} AND shop.name = 'none'")
+        self.assertEqual(["DECLARE" in log for log in run.logs], [False, False])
+
+    def test_append_stays_asynchronous(self) -> None:
+        self.add_option("async_capable 'true'")
+        run = self.check(ONE_REGION)
+        self.assertEqual([scan["Async Capable"] for scan in run.scans], [True, True])
+        self.assert_fetches(run, 0.05, "key list", "key list")
+
+    def test_asynchronous_scans_share_a_connection(self) -> None:
+        self.add_option("async_capable 'true'")
+        run = self.check("""SELECT s.id FROM (TABLE sale0 UNION ALL TABLE sale0) s
+                            JOIN shop ON shop.id = shop_id WHERE region_id = 7""")
+        self.assertEqual([scan["Async Capable"] for scan in run.scans], [True, True])
+        self.assert_fetches(run, 0.05, "key list", "key list")
+
+    def test_local_and_foreign_partitions(self) -> None:
+        self.session.run(f"""
+            DROP FOREIGN TABLE sale1;
+            CREATE TABLE local_sale PARTITION OF sale DEFAULT;
+            INSERT INTO local_sale {SALES % BOUNDS[1]};
+            ANALYZE sale
+        """)
+        run = self.check(ONE_REGION)
+        self.assert_fetches(run, 0.025, "key list")
+        self.assertEqual([total(node, "Rows Removed by Runtime Filter") for node in custom_nodes(run.plan)
+                          if node.get("Relation Name") == "local_sale"], [ROWS // 2 * 96 // 100])
+
+    def test_single_table_with_a_renamed_column(self) -> None:
+        self.declare("k int8 OPTIONS (column_name 'shop_id')")
+        run = self.check("SELECT other.id FROM other JOIN shop ON shop.id = k WHERE region_id = 7")
+        self.assert_fetches(run, 0.025, "key list")
+
+    def test_rescans(self) -> None:
+        query = f"""SELECT r, (SELECT sum(id) FROM ({JOIN} WHERE region_id = r) j)
+                    FROM unnest('{{1, 2, 99, 1}}'::int[]) r"""
+        self.assert_fetches(self.check(query), 0.15, "key list", "key list")
+        self.add_option("async_capable 'true'")
+        self.assert_fetches(self.check(query), 0.15, "key list", "key list")
+
+    def test_prepared_statement(self) -> None:
+        self.session.run(f"""
+            SET plan_cache_mode = force_generic_plan;
+            PREPARE sales_in(int, int) AS {JOIN} WHERE region_id = $1 AND sale.id >= $2
+        """)
+        for region in (7, 8, 7):
+            self.assert_fetches(self.check(f"EXECUTE sales_in({region}, 1000)"), 0.05, "key list", "key list")
+
+    def test_indirect_filters(self) -> None:
+        self.session.run("SET join_collapse_limit = 1")
+        for query in (
+            f"{JOIN} JOIN region ON region.id = region_id WHERE region.name = 'region 7'",
+            """SELECT n FROM (SELECT shop_id, count(*) AS n FROM sale GROUP BY 1) s
+               JOIN shop ON shop.id = shop_id WHERE region_id = 7""",
+        ):
+            with self.subTest(query):
+                self.assert_fetches(self.check(query), 0.05, "key list", "key list")
+
+    def test_column_declared_with_another_type(self) -> None:
+        # The remote '0007' is our 7.
+        self.declare("padded int")
+        run = self.check("SELECT other.id FROM other JOIN shop ON shop.id = padded WHERE region_id = 7")
+        self.assertEqual((run.sent, run.fetched), (["nothing"], ROWS // 2))
+
+    def test_column_declared_with_another_scale(self) -> None:
+        # The remote 7.25 is our 7.
+        self.declare("price numeric(8, 0)")
+        self.session.run("CREATE TABLE prices AS SELECT id::numeric AS price FROM region; ANALYZE prices")
+        run = self.check("SELECT id FROM other JOIN prices USING (price)")
+        self.assertEqual((run.sent, run.fetched), (["nothing"], ROWS // 2))
+        self.assertEqual(total(run.plan["Plan"], "Actual Rows"), 25 * ROWS // SHOPS)
+
+    def test_text_explain_says_what_was_sent(self) -> None:
+        plan = "\n".join(self.session.run(f"EXPLAIN (ANALYZE) {ONE_REGION}"))
+        self.assertEqual(re.findall("Runtime Filter Sent: (.*)", plan), ["key list", "key list"])
+
+    def test_shard_stops_during_a_query(self) -> None:
+        expected = self.session.run(ONE_REGION)
+        self.session.run(f"DECLARE sales CURSOR FOR {ONE_REGION}; FETCH 10 FROM sales")
+        self.shards[0].stop("immediate")
+        try:
+            with self.assertRaises(SqlError) as raised:
+                self.session.run("FETCH ALL FROM sales")
+        finally:
+            self.shards[0].start()
+        self.assertEqual(raised.exception.sqlstate, "08006")
+        self.assertIn("remote SQL command", str(raised.exception))
+
+        self.session.run("ROLLBACK")
+        self.assertEqual(self.session.run(ONE_REGION), expected)
+        self.assert_fetches(self.check(ONE_REGION), 0.05, "key list", "key list")
+
+
+if __name__ == "__main__":
+    unittest.main()
