@@ -5,15 +5,16 @@
             plan = session.explain("SELECT ...")
 """
 
-from .cluster import Cluster
+from .cluster import SERVER_WRAPPER, Cluster
 from .commands import HarnessError, run_command, run_main
 from .installation import REPOSITORY, Installation
 from .plans import BUILD, SCAN, Plan, custom_nodes, rows_removed, total, walk
 from .session import NULL, ConnectionLost, Session, SqlError
-from .settings import FORCED, LOADED, STOCK, Settings, literal
+from .settings import EXTENSION, FORCED, LOADED, PARALLEL, PRELOADED, STOCK, Settings, literal
 
 __all__ = [
-    "BUILD", "FORCED", "LOADED", "NULL", "REPOSITORY", "SCAN", "STOCK",
+    "BUILD", "EXTENSION", "FORCED", "LOADED", "NULL", "PARALLEL", "PRELOADED", "REPOSITORY", "SCAN",
+    "SERVER_WRAPPER", "STOCK",
     "Cluster", "ConnectionLost", "HarnessError", "Installation", "Plan", "Session", "Settings", "SqlError",
     "custom_nodes", "literal", "rows_removed", "run_command", "run_main", "total", "walk",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pwd
+import re
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -17,6 +18,11 @@ from .settings import STOCK, Settings, as_configuration, as_pgoptions
 
 SUPERUSER = "postgres"
 _OUR_CONFIGURATION = "harness.conf"
+# Names a command to start the server under, such as valgrind with its options.
+SERVER_WRAPPER = "RF_SERVER_WRAPPER"
+
+_CRASH = r"TRAP:|PANIC:|terminated by signal|Failed process was running"
+_LEAK = r"WARNING: .*(?:leak|was not closed|still referenced|still active|problem in alloc set|past chunk)"
 
 
 def _server_account() -> dict[str, Any]:
@@ -30,15 +36,17 @@ def _server_account() -> dict[str, Any]:
 class Cluster:
     """Runs inside a `with` block. The data is removed afterwards, unless `directory` says where to keep it.
 
-    Changes to `settings` take effect at the next start.
+    Changes to `settings` take effect at the next start. With a `primary`, this is its hot standby.
     """
 
     # Only part of the socket's name, so clusters cannot collide on it.
     port = 5432
 
     def __init__(
-        self, installation: Installation, settings: Settings = STOCK, directory: str | Path | None = None
+        self, installation: Installation, settings: Settings = STOCK, directory: str | Path | None = None,
+        primary: Cluster | None = None,
     ) -> None:
+        self._primary = primary
         self.installation = installation
         self.settings = dict(settings)
         self._kept = Path(directory).resolve() if directory else None
@@ -76,7 +84,7 @@ class Cluster:
         (self.data_dir / _OUR_CONFIGURATION).write_text(as_configuration(settings))
         self._started = True
         try:
-            self._pg_ctl("start", "--log", self.log_path)
+            self._pg_ctl("start", "--log", self.log_path, *self._wrapper_options())
         except HarnessError as error:
             log = self.log_path.read_text(errors="replace")[-4000:] if self.log_path.exists() else error
             raise HarnessError(f"the server did not start:\n{log}") from error
@@ -119,6 +127,19 @@ class Cluster:
             command, env=self.installation.env(), cwd=self.socket_dir, **self._account, **options
         )
 
+    def faults(self) -> list[str]:
+        """The lines of the server's log that tell of a crash, a failed assertion or a leak."""
+        lines = self.log_path.read_text(errors="replace").splitlines()
+        return [line for line in lines if re.search(f"{_CRASH}|{_LEAK}", line)]
+
+    def _wrapper_options(self) -> list[object]:
+        if not (wrapper := os.environ.get(SERVER_WRAPPER)):
+            return []
+        script = self.socket_dir / "wrapped-postgres"
+        script.write_text(f'#!/bin/sh\nexec {wrapper} postgres "$@"\n')
+        script.chmod(0o755)
+        return ["-p", script]
+
     def _pg_ctl(self, *arguments: object) -> None:
         self.run_as_server("pg_ctl", "--pgdata", self.data_dir, "--wait", "--timeout=300", *arguments)
 
@@ -141,6 +162,14 @@ class Cluster:
         if any(self.data_dir.iterdir()):
             raise HarnessError(f"{self.data_dir} is not empty, and holds no cluster of ours")
         self._hand_over(self.data_dir)
+        if self._primary:
+            self.data_dir.chmod(0o700)
+            self.run_as_server(
+                "pg_basebackup", "--pgdata", self.data_dir, "--host", self._primary.socket_dir,
+                "--port", self.port, "--username", SUPERUSER,
+                "--write-recovery-conf", "--checkpoint=fast", "--no-sync",
+            )
+            return
         self.run_as_server(
             "initdb", "--pgdata", self.data_dir, "--username", SUPERUSER,
             "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync",

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .commands import HarnessError, run_command
 from .overlay import Overlay
+from .settings import EXTENSION
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -95,9 +96,19 @@ class Installation:
         stage = scratch / "stage"
         for arguments in ([f"-j{os.cpu_count() or 1}"], ["install", f"DESTDIR={stage}"]):
             run_command(self.make_command("-s", *arguments), cwd=build, env=self.env())
+        self.add_files(stage)
+
+    def add_files(self, stage: Path) -> None:
+        """Install a tree that stands for the root directory: a DESTDIR, or an unpacked package."""
         for file in stage.rglob("*"):
             if file.is_file():
                 self._overlay.put(file, "/" / file.relative_to(stage))
+
+    def uninstall(self) -> None:
+        """Take the extension out of this installation, even if it came with the original."""
+        for directory in (Path(self.config("pkglibdir")), Path(self.config("sharedir")) / "extension"):
+            for file in self._overlay.mirror(directory).glob(f"{EXTENSION}*"):
+                file.unlink()
 
     def _relocate(self) -> None:
         self._overlay = Overlay(self._directory / "root")

@@ -7,6 +7,8 @@ import re
 import shutil
 import subprocess
 import tempfile
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -110,7 +112,7 @@ class Session:
         assert self._psql.stdout
         milliseconds = 0.0
         while (line := self._psql.stdout.readline()) not in (_DONE, ""):
-            milliseconds += sum(float(time) for time in _TIME.findall(line))
+            milliseconds += sum(float(figure) for figure in _TIME.findall(line))
         self.messages = self._read("messages").strip()
         if not line or "connection to server was lost" in self.messages:
             self.close()
@@ -120,6 +122,20 @@ class Session:
         if re.search(r"^psql:script:\d+: error: ", self.messages, re.MULTILINE):
             raise HarnessError(self.messages)
         return self._read("rows").split("\0")[:-1], milliseconds
+
+    def receive_within(self, seconds: float) -> list[str]:
+        """As receive, but give up on a server that hangs."""
+        deadline = time.monotonic() + seconds
+        timer = threading.Timer(seconds, self._psql.kill)
+        timer.start()
+        try:
+            return self.receive()[0]
+        except ConnectionLost as error:
+            if time.monotonic() >= deadline:
+                raise HarnessError(f"no answer in {seconds} seconds") from error
+            raise
+        finally:
+            timer.cancel()
 
     def _read(self, name: str) -> str:
         return (self._directory / name).read_bytes().decode(errors="replace")

@@ -8,12 +8,20 @@ EXTENSION = "runtime_filter"
 
 STOCK: Settings = {}
 LOADED: Settings = {"session_preload_libraries": EXTENSION}
+PRELOADED: Settings = {"shared_preload_libraries": EXTENSION}
 # Every legal filter is planned and applied, however small the tables.
 FORCED: Settings = {
     **LOADED,
     "runtime_filter.bigtable_minsize_semijoin_reduction": 0,
     "runtime_filter.dynamic_semijoin_reduction_threshold": 0,
     "runtime_filter.adaptive": "off",
+}
+# Even small tables are scanned by workers.
+PARALLEL: Settings = {
+    "max_parallel_workers_per_gather": 2,
+    "min_parallel_table_scan_size": 0,
+    "parallel_setup_cost": 0,
+    "parallel_tuple_cost": 0,
 }
 
 

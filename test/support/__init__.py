@@ -1,1 +1,1 @@
-"""What test/run and test/lint do in Python."""
+"""What the commands in test/ do in Python, and what the test modules share."""
