@@ -11,8 +11,11 @@ DATA = $(call in_tree,sql/$(EXTENSION)--*.sql)
 PG_CPPFLAGS = -I$(here)src
 
 # "setup" creates the extension and the helpers that the other tests use.
-REGRESS = setup $(filter-out setup,$(basename $(notdir $(call in_tree,expected/*.out))))
+tests = setup $(filter-out setup,$(basename $(notdir $(call in_tree,$(1)))))
+REGRESS = $(call tests,expected/*.out)
 REGRESS_OPTS = --encoding=UTF8 --no-locale
+ISOLATION = $(call tests,test/specs/*.spec)
+ISOLATION_OPTS = --inputdir=$(here)test
 
 ifneq ($(here),./)
 VPATH = $(here)

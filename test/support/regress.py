@@ -9,8 +9,6 @@ from pathlib import Path
 
 from harness import REPOSITORY, Cluster, Installation
 
-SPECS = sorted(spec.stem for spec in (REPOSITORY / "test" / "specs").glob("*.spec"))
-
 # From version 16 the verdict starts the line; before, it follows the test's name.
 _PASSED = re.compile(r"^ok \d+|\.\.\. ok\b")
 _FAILED = re.compile(r"^not ok \d+|\.\.\. FAILED\b")
@@ -21,8 +19,7 @@ def run_regress() -> Counter[str]:
 
 
 def run_isolation() -> Counter[str]:
-    options = "ISOLATION_OPTS=--inputdir=test"
-    return _installcheck(Path("output_iso"), "REGRESS=", f"ISOLATION={' '.join(SPECS)}", options)
+    return _installcheck(Path("output_iso"), "REGRESS=")
 
 
 def _installcheck(output: Path, *variables: str) -> Counter[str]:
@@ -45,9 +42,8 @@ def _explain_failure(cluster: Cluster, output: Path) -> None:
     built = cluster.installation.source / output
     with suppress(FileNotFoundError):
         print((built / "regression.diffs").read_text(errors="replace"))
-    for line in cluster.log_path.read_text(errors="replace").splitlines():
-        if re.search(r"TRAP:|PANIC:|terminated by signal|Failed process was running", line):
-            print(line)
+    for line in cluster.faults():
+        print(line)
     # The build directory is about to go, and new expected files are made from these.
     with suppress(OSError):
         shutil.copytree(built / "results", REPOSITORY / output / "results", dirs_exist_ok=True)

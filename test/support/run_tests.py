@@ -9,7 +9,7 @@ from typing import Callable
 
 from harness import REPOSITORY, HarnessError, run_main
 
-from .regress import SPECS, run_isolation, run_regress
+from .regress import run_isolation, run_regress
 
 
 def _run_module(name: str) -> Counter[str]:
@@ -24,9 +24,7 @@ def _run_module(name: str) -> Counter[str]:
 
 
 def _suites() -> dict[str, Callable[[], Counter[str]]]:
-    suites: dict[str, Callable[[], Counter[str]]] = {"regress": run_regress}
-    if SPECS:
-        suites["isolation"] = run_isolation
+    suites: dict[str, Callable[[], Counter[str]]] = {"regress": run_regress, "isolation": run_isolation}
     for module in sorted((REPOSITORY / "test").glob("test_*.py")):
         suites[module.stem.removeprefix("test_")] = partial(_run_module, module.stem)
     return suites
