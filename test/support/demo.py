@@ -1,0 +1,64 @@
+"""The demo's tables and query, and what the tests that run it on live servers share."""
+
+import time
+import unittest
+from typing import ContextManager, TypeVar
+
+from harness import REPOSITORY, HarnessError, Plan, Session, literal, rows_removed
+
+T = TypeVar("T")
+
+# Enough for a server under valgrind
+HANG_SECONDS = 300
+
+SALES = 100000
+QUERY = """SELECT count(*), sum(store_sales.net_paid)
+FROM store JOIN store_sales ON store.id = store_sales.store_id
+WHERE store.s_store_name = 'My Store'"""
+# With no join, this gets no filter.
+_REFERENCE = """SELECT count(*), sum(net_paid) FROM store_sales
+WHERE store_id = ANY (ARRAY(SELECT id FROM store WHERE s_store_name = 'My Store'))"""
+
+
+def enter_for_module(manager: ContextManager[T]) -> T:
+    """Keep a `with` block open until the module's tests end."""
+    value = manager.__enter__()
+    unittest.addModuleCleanup(manager.__exit__, None, None, None)
+    return value
+
+
+def load_demo(session: Session) -> None:
+    scripts = REPOSITORY / "bench" / "sql"
+    session.run(f"""
+        \\set scale {SALES / 5000000}
+        \\i {literal(scripts / "pick.sql")}
+        \\i {literal(scripts / "demo_data.sql")}
+        VACUUM ANALYZE store, store_sales""")
+
+
+def wait_for(session: Session, query: str) -> str:
+    """Repeat a query until it returns a row, and return that."""
+    deadline = time.monotonic() + HANG_SECONDS
+    while not (rows := session.run(query)):
+        if time.monotonic() > deadline:
+            raise HarnessError(f"no row in {HANG_SECONDS} seconds from: {query}")
+        time.sleep(0.02)
+    return rows[0]
+
+
+class DemoCase(unittest.TestCase):
+    def enter(self, manager: ContextManager[T]) -> T:
+        """Keep a `with` block open until the test ends."""
+        value = manager.__enter__()
+        self.addCleanup(manager.__exit__, None, None, None)
+        return value
+
+    def assert_filters(self, session: Session) -> Plan:
+        """The query's result is right, and a filter removes nearly all of the table."""
+        self.assertEqual(session.value(QUERY), session.value(_REFERENCE))
+        plan = session.explain(QUERY)
+        self.assertGreater(rows_removed(plan), 0.95 * SALES, plan)
+        return plan
+
+    def assert_does_not_filter(self, session: Session) -> None:
+        self.assertEqual(rows_removed(session.explain(QUERY)), 0)
