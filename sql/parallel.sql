@@ -32,6 +32,15 @@ SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;
 SELECT compare('SELECT a.amount FROM sale a JOIN sale b USING (id) WHERE b.item_id < 50',
                shape => '"Hash Batches": (?!1,)');
+
+-- A process that has many copies of a few keys passes on only the distinct ones.
+-- Stale statistics make this the build side.
+CREATE TABLE copies WITH (autovacuum_enabled = off) AS SELECT id FROM sale WHERE id < 9000;
+ANALYZE copies;
+TRUNCATE copies;
+INSERT INTO copies SELECT amount FROM sale WHERE id < 9000;
+SELECT compare('SELECT id FROM sale JOIN copies USING (id)', shape => :'shared');
+DROP TABLE copies;
 RESET work_mem;
 RESET hash_mem_multiplier;
 

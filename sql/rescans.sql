@@ -18,6 +18,15 @@ SELECT pg_temp.per_region('sale JOIN refund p ON p.id = sale.id');
 -- A materialised input of a nested loop.
 SELECT pg_temp.per_region('(SELECT FROM sale WHERE id < 300) s JOIN refund p ON p.id < 200', 'Materialize');
 
+-- A memoized input, which would answer the same lookups from its cache.
+CREATE TEMP TABLE indexed AS TABLE sale;
+CREATE INDEX ON indexed (id);
+ANALYZE indexed;
+SET enable_nestloop = on;
+SELECT pg_temp.per_region('refund, LATERAL (SELECT * FROM indexed WHERE id BETWEEN refund.amount AND 99 ORDER BY id) p',
+                          'Memoize');
+RESET enable_nestloop;
+
 -- Only the probe side changes, so the hash table and its filter are kept.
 SELECT compare('SELECT n, (SELECT sum(sale.id) FROM sale JOIN shop ON shop.id = shop_id
                            WHERE region_id = 7 AND amount <> n) FROM generate_series(1, 3) n');
