@@ -186,14 +186,14 @@ const Bitmapset *
 rf_choose_blocks(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int nprobes,
 				 int nprocesses)
 {
-	uint64 generations = 0;
+	uint64 generations = rf_probe_generations(probes, nprobes);
+	bool wanted = false;
 	List *usable = NIL;
 	MemoryContext old;
 
 	for (int i = 0; i < nprobes; i++)
-		if (probes[i].use->skip_blocks)
-			generations += probes[i].entry->generation;
-	if (generations == 0 || !(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) ||
+		wanted |= can_skip_blocks(&probes[i]);
+	if (!wanted || !(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) ||
 		scan->rs_nblocks < FEWEST_BLOCKS || scan->rs_nblocks >= INT_MAX)
 		return NULL;
 	if (generations == choice->generations && scan->rs_nblocks == choice->nblocks)
@@ -208,7 +208,7 @@ rf_choose_blocks(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int 
 	for (int i = 0; i < nprobes; i++)
 		if (can_skip_blocks(&probes[i]))
 			usable = lappend(usable, &probes[i]);
-	choice->blocks = usable != NIL ? find_blocks(scan, usable, nprocesses) : NULL;
+	choice->blocks = find_blocks(scan, usable, nprocesses);
 	choice->generations = generations;
 	choice->nblocks = scan->rs_nblocks;
 

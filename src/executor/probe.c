@@ -35,6 +35,17 @@ rf_probe_init(RfProbe *probe, const RfUseSpec *use, EState *estate)
 					   .next_pause = RF_SAMPLE_ROWS};
 }
 
+/* A number, never zero, that changes whenever one of the filters does. */
+uint64
+rf_probe_generations(const RfProbe *probes, int nprobes)
+{
+	uint64 sum = 1;
+
+	for (int i = 0; i < nprobes; i++)
+		sum += probes[i].entry->generation;
+	return sum;
+}
+
 /*
  * May rows be left out because their key is not listed?  Below a guard, that must mean
  * the same as failing the filter.

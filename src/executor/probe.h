@@ -46,6 +46,7 @@ typedef struct RfProbeSet
 } RfProbeSet;
 
 extern void rf_probe_init(RfProbe *probe, const RfUseSpec *use, EState *estate);
+extern uint64 rf_probe_generations(const RfProbe *probes, int nprobes);
 extern bool rf_probe_may_use_keys(const RfProbe *probe);
 extern void rf_probe_judge(RfProbeSet *set, RfProbe *probe);
 

@@ -45,7 +45,6 @@ struct RfPushdown
 	List *filters;
 	RfShard *shard;		   /* NULL until the query has been rewritten */
 	MemoryContext context; /* of the parameters' values */
-	uint64 generations;
 	bool sent[RF_REMOTE_PARAMS];
 };
 
@@ -293,24 +292,17 @@ send_filter(RfPushdown *pushdown, const Filter *filter)
 void
 rf_pushdown_update(RfPushdown *pushdown)
 {
-	uint64 generations = 0;
 	bool has_filter = false;
 	MemoryContext old;
 	ListCell *cell;
 
 	foreach(cell, pushdown->filters)
-	{
-		const RfProbe *probe = ((Filter *) lfirst(cell))->probe;
-
-		generations += probe->entry->generation;
-		has_filter |= probe->filter != NULL;
-	}
-	if (generations == pushdown->generations || (pushdown->shard == NULL && !has_filter))
+		has_filter |= ((Filter *) lfirst(cell))->probe->filter != NULL;
+	if (pushdown->shard == NULL && !has_filter)
 		return;
 	if (pushdown->shard == NULL)
 		rewrite_query(pushdown);
 
-	pushdown->generations = generations;
 	MemoryContextReset(pushdown->context);
 	old = MemoryContextSwitchTo(pushdown->context);
 	foreach(cell, pushdown->filters)

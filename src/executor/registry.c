@@ -27,7 +27,7 @@ rf_registry_entry(EState *estate, int param)
 		entry = MemoryContextAllocZero(estate->es_query_cxt, sizeof(RfEntry));
 		entry->params = params;
 		entry->context = estate->es_query_cxt;
-		entry->generation = 1;
+
 		params[RF_PARAM_ENTRY].value = PointerGetDatum(entry);
 	}
 	return entry;

@@ -15,7 +15,7 @@ typedef struct RfEntry
 {
 	ParamExecData *params; /* indexed by RfFilterParam */
 	MemoryContext context; /* lasts until the filter is withdrawn */
-	uint64 generation;	   /* changes with the filter, and is never zero */
+	uint64 generation;	   /* changes with the filter */
 	bool is_degraded;	   /* known only where the filter is built */
 
 	/* Asks the builder for a filter that it has not published; NULL if there is none. */

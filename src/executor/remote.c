@@ -27,6 +27,7 @@ typedef struct RemoteScan
 	bool may_prune;
 	bool started;
 	bool has_rows;
+	uint64 generations; /* of the filters that it started with */
 
 	Oid table;
 	int nprobes;
@@ -43,6 +44,7 @@ start(ForeignScanState *node)
 {
 	RemoteScan *remote = remote_of(node);
 	MemoryContext old;
+	uint64 generations;
 
 	if (remote->started)
 		return remote->has_rows;
@@ -51,8 +53,12 @@ start(ForeignScanState *node)
 	remote->has_rows =
 		rf_fetch_filters(remote->probes, remote->nprobes, remote->may_filter,
 						 remote->may_prune, &remote->tally);
-	if (remote->has_rows && remote->pushdown != NULL)
+	generations = rf_probe_generations(remote->probes, remote->nprobes);
+	if (remote->has_rows && remote->pushdown != NULL &&
+		generations != remote->generations)
 		rf_pushdown_update(remote->pushdown);
+	if (remote->has_rows)
+		remote->generations = generations;
 	remote->started = true;
 	MemoryContextSwitchTo(old);
 	return remote->has_rows;
@@ -77,11 +83,17 @@ request(AsyncRequest *request)
 		ExecAsyncRequestDone(request, NULL);
 }
 
+/* Unless it is told that some parameter has changed, the wrapper may keep its rows. */
 static void
 rescan(ForeignScanState *node)
 {
-	remote_of(node)->started = false;
-	remote_of(node)->original->ReScanForeignScan(node);
+	RemoteScan *remote = remote_of(node);
+
+	if (remote->generations != rf_probe_generations(remote->probes, remote->nprobes))
+		node->ss.ps.chgParam = bms_add_member(
+			node->ss.ps.chgParam, remote->probes[0].use->param + RF_PARAM_IMAGE);
+	remote->started = false;
+	remote->original->ReScanForeignScan(node);
 }
 
 static void

@@ -35,12 +35,23 @@ enum
 	PRIVATE_LENGTH
 };
 
-/* One row for each remote column that we name.  Every answer is cast to text. */
-static const char inspection_sql[] =
-	"SELECT attname::text, atttypid::text, atttypmod::text, getdatabaseencoding()::text, "
-	"(SELECT extnamespace::regnamespace::text FROM pg_extension "
-	"WHERE extname = 'runtime_filter' AND has_schema_privilege(extnamespace, 'USAGE')) "
-	"FROM pg_attribute WHERE attrelid = to_regclass($1::text) AND attname = ANY ($2::text[])";
+/*
+ * One row for each remote column that we name, if it belongs to plain tables.  In a view,
+ * our condition could sink to rows that make the column's expression fail, and a foreign
+ * table may have types of its own again.
+ */
+#define INSPECTION_SQL(function) \
+	"WITH RECURSIVE tree (id) AS (SELECT to_regclass($1::text)::oid " \
+	"UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id) " \
+	"SELECT attname, atttypid, atttypmod, getdatabaseencoding(), " function " " \
+	"FROM pg_attribute WHERE attrelid = to_regclass($1::text) AND attname = ANY ($2::text[]) " \
+	"AND NOT EXISTS (SELECT FROM tree " \
+	"WHERE (SELECT relkind FROM pg_class WHERE oid = id) NOT IN ('r', 'p', 'm'))"
+
+#define FUNCTION_SQL \
+	"(SELECT min(p.oid::regproc::text) FROM pg_extension JOIN pg_proc p ON pronamespace = extnamespace " \
+	"WHERE extname = 'runtime_filter' AND proname = 'runtime_filter_passes' " \
+	"AND has_schema_privilege(pronamespace, 'USAGE') AND has_function_privilege(p.oid, 'EXECUTE'))"
 
 enum
 {
@@ -48,7 +59,7 @@ enum
 	ANSWER_TYPE,
 	ANSWER_TYPMOD,
 	ANSWER_ENCODING,
-	ANSWER_SCHEMA,
+	ANSWER_FUNCTION,
 	ANSWER_COLUMNS
 };
 
@@ -153,7 +164,10 @@ make_inspection(const ForeignScanState *node, const Bitmapset *attnos)
 	}
 
 	plan = copy_with_query(
-		plan_of(node), inspection_sql, numbers,
+		plan_of(node),
+		server_lists_us(plan_of(node)->fs_server) ? INSPECTION_SQL(FUNCTION_SQL) :
+													INSPECTION_SQL("NULL"),
+		numbers,
 		list_make2(makeConst(TEXTOID, -1, InvalidOid, -1,
 							 CStringGetTextDatum(remote_table_name(table)), false, false),
 				   makeConst(TEXTARRAYOID, -1, InvalidOid, -1,
@@ -248,10 +262,7 @@ rf_shard_inspect(ForeignScanState *node, const Bitmapset *attnos)
 	{
 		for (int attno = -1; (attno = bms_next_member(attnos, attno)) >= 0;)
 			note_column(shard, node, attno, slot);
-		if (answer(slot, ANSWER_SCHEMA) != NULL &&
-			server_lists_us(plan_of(node)->fs_server))
-			shard->function =
-				psprintf("%s.runtime_filter_passes", answer(slot, ANSWER_SCHEMA));
+		shard->function = answer(slot, ANSWER_FUNCTION);
 	}
 	ExecEndNode(inspection);
 	return shard;

@@ -52,12 +52,17 @@ project_mutator(Node *node, void *targetlist)
 	return expression_tree_mutator(node, project_mutator, targetlist);
 }
 
-/* Finds what only the node that holds it can compute, and only once. */
+/*
+ * Finds what only the node that holds it can compute, and only once.  A parameter is tied
+ * to its place too: only there is it sure to be set, and its changes noticed.
+ */
 static bool
 immovable_walker(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
 	return IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc) ||
 		   IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
 		   expression_tree_walker(node, immovable_walker, context);
@@ -302,6 +307,7 @@ add_join_clauses(RfNode *join, const List *clauses, bool always_evaluated)
 			continue;
 		}
 		equality->is_join_key = true;
+		equality->in_joinqual = clauses == ((const Join *) join->plan)->joinqual;
 		equality->after_others = !always_evaluated;
 		join->equalities = lappend(join->equalities, equality);
 	}

@@ -42,6 +42,7 @@ typedef struct RfNode
 	bool is_heap_scan;	 /* a sequential scan that RuntimeFilterScan can replace */
 	bool has_index;		 /* the table has one */
 	bool has_partition;	 /* it or a node below it scans a partition */
+	bool has_foreign;	 /* or a foreign table */
 	bool in_gather;		 /* part of a parallel plan */
 	bool partial;		 /* each process returns a part of its rows */
 	bool may_stop_early; /* its reader may not want all of its rows */
@@ -81,7 +82,8 @@ typedef struct RfEquality
 {
 	Expr *exprs[2];
 	RfKeyType types[2];
-	bool is_join_key;  /* false if the inner input itself enforces it, by a parameter */
+	bool is_join_key; /* false if the inner input itself enforces it, by a parameter */
+	bool in_joinqual;
 	bool after_others; /* the join may skip it after a clause that is not listed */
 } RfEquality;
 
@@ -153,12 +155,14 @@ extern bool rf_is_join(const Plan *plan);
 extern bool rf_is_gather(const Plan *plan);
 extern bool rf_is_blocking(const Plan *plan);
 extern bool rf_is_cache(const Plan *plan);
+extern bool rf_may_abandon_input(const Plan *plan, RfSide side);
 extern Index rf_scanned_table(const Plan *plan);
 
 /* safety.c */
 extern bool rf_expr_can_fail(Node *expr);
-extern bool rf_node_can_fail(RfNode *node);
-extern bool rf_subtree_can_fail(RfNode *node, bool past_blocking);
+extern bool rf_node_can_fail(RfPlanner *planner, RfNode *node);
+extern bool rf_subtree_can_fail(RfPlanner *planner, RfNode *node, bool past_blocking);
+extern bool rf_expr_has_side_effects(RfPlanner *planner, Node *expr);
 extern bool rf_has_side_effects(RfPlanner *planner, RfNode *node);
 extern bool rf_is_invariant(RfPlanner *planner, const Plan *plan);
 extern bool rf_statement_hides_rows(RfPlanner *planner);

@@ -79,8 +79,12 @@ connect_site(RfPlanner *planner, const RfSite *site)
 			add_member(sent, param + RF_PARAM_KEYLIST);
 		}
 
-		/* A filter that is read ahead is never rebuilt. */
-		if (source->spec.mode == RF_BUILD_AHEAD ||
+		/*
+		 * A filter that is read ahead is never rebuilt.  An asynchronous scan must not
+		 * have its rescan put off, with a request in flight; it notices a new filter by
+		 * itself.
+		 */
+		if (source->spec.mode == RF_BUILD_AHEAD || plan->async_capable ||
 			bms_is_member(param + RF_PARAM_IMAGE, plan->extParam))
 			continue;
 

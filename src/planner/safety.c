@@ -186,7 +186,6 @@ step_is_total(Node *node)
 		case T_TargetEntry:
 		case T_Var:
 		case T_Const:
-		case T_Param:
 		case T_RelabelType:
 		case T_BoolExpr:
 		case T_NullTest:
@@ -219,11 +218,33 @@ step_is_total(Node *node)
 	}
 }
 
+/* An initplan runs when its result is first read, and fails if it finds two rows. */
+static bool
+param_can_fail(RfPlanner *planner, const Param *param)
+{
+	RfNode *initplan;
+
+	if (param->paramkind != PARAM_EXEC)
+		return false;
+	if (planner == NULL)
+		return true;
+	if (planner->param_subplans[param->paramid] == 0)
+		return false;
+
+	initplan = planner->subplans[planner->param_subplans[param->paramid] - 1];
+	return !IsA(initplan->plan, Agg) ||
+		   ((Agg *) initplan->plan)->aggstrategy != AGG_PLAIN ||
+		   ((Agg *) initplan->plan)->groupingSets != NIL ||
+		   rf_subtree_can_fail(planner, initplan, true);
+}
+
 static bool
 can_fail_walker(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, Param))
+		return param_can_fail(context, (Param *) node);
 	return !step_is_total(node) || expression_tree_walker(node, can_fail_walker, context);
 }
 
@@ -236,14 +257,14 @@ rf_expr_can_fail(Node *expr)
 
 /* Could one of the node's own expressions raise an error for some row? */
 bool
-rf_node_can_fail(RfNode *node)
+rf_node_can_fail(RfPlanner *planner, RfNode *node)
 {
 	const Plan *plan = node->plan;
 
 	if (node->can_fail == RF_UNKNOWN)
 		node->can_fail = IsA(plan, CteScan) || IsA(plan, ForeignScan) ||
 								 IsA(plan, CustomScan) ||
-								 any_expression(plan, can_fail_walker, NULL) ?
+								 any_expression(plan, can_fail_walker, planner) ?
 							 RF_YES :
 							 RF_NO;
 	return node->can_fail == RF_YES;
@@ -254,18 +275,18 @@ rf_node_can_fail(RfNode *node)
  * long as it is asked for more rows.
  */
 bool
-rf_subtree_can_fail(RfNode *node, bool past_blocking)
+rf_subtree_can_fail(RfPlanner *planner, RfNode *node, bool past_blocking)
 {
 	ListCell *cell;
 
 	check_stack_depth();
 
-	if (rf_node_can_fail(node))
+	if (rf_node_can_fail(planner, node))
 		return true;
 	if (!past_blocking && rf_is_blocking(node->plan))
 		return false;
 	foreach(cell, node->children)
-		if (rf_subtree_can_fail(lfirst(cell), past_blocking))
+		if (rf_subtree_can_fail(planner, lfirst(cell), past_blocking))
 			return true;
 	return false;
 }
@@ -300,6 +321,12 @@ side_effect_walker(Node *node, void *context)
 		return true;
 	return IsA(node, NextValueExpr) || check_functions_in_node(node, is_volatile, NULL) ||
 		   expression_tree_walker(node, side_effect_walker, context);
+}
+
+bool
+rf_expr_has_side_effects(RfPlanner *planner, Node *expr)
+{
+	return side_effect_walker(expr, planner);
 }
 
 /* Would it show if a subtree, or part of it, ran less often? */

@@ -25,7 +25,7 @@
 
 /* The node whose rows the join reads in full before it reads its other input, or NULL. */
 static RfNode *
-read_first(RfNode *join, RfSide side)
+read_first(const RfNode *join, RfSide side)
 {
 	RfNode *input = rf_child(join, side);
 
@@ -40,8 +40,11 @@ read_first(RfNode *join, RfSide side)
  * these are also the keys of a node that read_first() names.
  */
 static void
-get_join_keys(RfNode *join, RfKeys keys[2], bool *whole_key)
+get_join_keys(RfPlanner *planner, RfNode *join, RfKeys keys[2], bool *whole_key)
 {
+	/* Pairs that fail one of these clauses may have met the others by then. */
+	bool joinqual_shows =
+		rf_expr_has_side_effects(planner, (Node *) ((Join *) join->plan)->joinqual);
 	bool skipped = false;
 	ListCell *cell;
 
@@ -52,6 +55,7 @@ get_join_keys(RfNode *join, RfKeys keys[2], bool *whole_key)
 
 		/* What can fail is evaluated only where the join would have evaluated it. */
 		if (!equality->is_join_key || keys[RF_OUTER].count == RF_MAX_COLUMNS ||
+			(equality->in_joinqual && joinqual_shows) ||
 			(equality->after_others &&
 			 (rf_expr_can_fail((Node *) equality->exprs[RF_OUTER]) ||
 			  rf_expr_can_fail((Node *) equality->exprs[RF_INNER]) ||
@@ -130,9 +134,9 @@ can_read_ahead(RfPlanner *planner, const RfSource *source, const RfOrigin *origi
 	 * The plan might not have read all of it.  An error that we raise by doing so is
 	 * accepted only from what is hashed or sorted; see docs/limits.md.
 	 */
-	return rf_is_invariant(planner, node->plan) && !rf_has_side_effects(planner, node) &&
+	return rf_is_invariant(planner, node->plan) &&
 		   (IsA(node->parent->plan, Hash) || IsA(node->parent->plan, Sort) ||
-			!rf_subtree_can_fail(node, true));
+			!rf_subtree_can_fail(planner, node, true));
 }
 
 /* The origin with the fewest rows that can be read ahead, or NULL. */
@@ -150,6 +154,12 @@ best_origin(RfPlanner *planner, const RfSource *source, RfNode *input, const RfK
 			 rf_surviving_rows(origin->node) <= rf_surviving_rows(best->node)) &&
 			can_read_ahead(planner, source, origin))
 			best = origin;
+
+		/* Further down there may be keys that the user must not learn of. */
+		if ((!rf_is_cache(origin->node->plan) || IsA(origin->node->plan, Agg) ||
+			 IsA(origin->node->plan, SetOp)) &&
+			rf_statement_hides_rows(planner))
+			break;
 	}
 	return best;
 }
@@ -197,6 +207,7 @@ static bool
 refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision)
 {
 	RfNode *target = rf_child(decision->join, side);
+	RfNode *input = rf_child(decision->join, rf_other_side(side));
 
 	if (!rf_may_filter_rows() && !rf_may_prune_partitions())
 	{
@@ -214,6 +225,17 @@ refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision
 				"no join key that is hashable and free of volatile functions and subqueries";
 	else if (rf_has_side_effects(planner, target))
 		decision->reason = "the input calls a volatile function or locks rows";
+
+	/* A filtered input can make the join read less of one that it has not read yet. */
+	else if (read_first(decision->join, rf_other_side(side)) == NULL &&
+			 rf_has_side_effects(planner, input))
+		decision->reason = "the other input calls a volatile function or locks rows";
+
+	/* A remote cursor sees what was written before it opens, which would now be later. */
+	else if (target->has_foreign &&
+			 (planner->stmt->hasModifyingCTE || rf_has_side_effects(planner, input)))
+		decision->reason =
+			"the other input might write to a foreign table that this one reads";
 	return decision->reason != NULL;
 }
 
@@ -233,7 +255,7 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 		!source.target->has_partition && !planner->explaining)
 		return;
 
-	get_join_keys(join, keys, &source.whole_key);
+	get_join_keys(planner, join, keys, &source.whole_key);
 	if (refuse(planner, side, &keys[side], &decision))
 	{
 		if (source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin)))

@@ -49,21 +49,11 @@ typedef struct Route
 
 static void trace(Tracer *tracer, RfNode *node, Route route);
 
-/* A parameter is tied to its place: only there is it set, and its changes noticed. */
-static bool
-has_exec_param(Node *node, void *context)
-{
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, has_exec_param, context);
-}
-
 /* May the key be evaluated for rows that the join would not have asked for? */
 static bool
 key_can_move(Tracer *tracer, const RfKey *key)
 {
-	if (!IsA(key->expr, Var) && (rf_expr_can_fail((Node *) key->expr) ||
-								 has_exec_param((Node *) key->expr, NULL)))
+	if (rf_expr_can_fail((Node *) key->expr))
 		return false;
 	return rf_key_hash_is_harmless(&key->type) ||
 		   (func_parallel(key->type.hashproc) == PROPARALLEL_SAFE &&
@@ -156,10 +146,16 @@ new_rows_can_fail(const Tracer *tracer, RfNode *node, const Route *route)
 
 	for (; node != join; node = node->parent)
 	{
-		if (rf_node_can_fail(node))
+		if (rf_node_can_fail(tracer->planner, node))
 			return true;
 		if (route->guard != NULL && node == route->guard->node)
 			return false;
+
+		/* A nested loop runs its inner input for each such row. */
+		if (IsA(node->parent->plan, NestLoop) &&
+			node == rf_child(node->parent, RF_OUTER) &&
+			rf_subtree_can_fail(tracer->planner, rf_child(node->parent, RF_INNER), true))
+			return true;
 	}
 
 	/* A hash join looks at nothing but the key of a row that has no partner. */
@@ -175,17 +171,24 @@ new_rows_can_fail(const Tracer *tracer, RfNode *node, const Route *route)
  * row is removed.  Returns false if that could show.
  */
 static bool
-enter_join_input(RfNode *input, Route *route)
+enter_join_input(const Tracer *tracer, RfNode *input, Route *route)
 {
-	const Join *join = (Join *) input->parent->plan;
-	bool stops_at_match = IsA(join, NestLoop) &&
-						  input == rf_child(input->parent, RF_INNER) &&
-						  (join->inner_unique || join->jointype == JOIN_SEMI ||
-						   join->jointype == JOIN_ANTI);
+	const RfNode *join = input->parent;
 
-	route->stay_close |= IsA(join, MergeJoin);
-	return !(IsA(join, MergeJoin) || stops_at_match) ||
-		   !rf_subtree_can_fail(input, false);
+	route->stay_close |= IsA(join->plan, MergeJoin);
+	return !rf_may_abandon_input(
+			   join->plan, input == rf_child(join, RF_OUTER) ? RF_OUTER : RF_INNER) ||
+		   !rf_subtree_can_fail(tracer->planner, input, false);
+}
+
+/* Must the node see a later row before it can return an earlier one? */
+static bool
+looks_ahead(const Plan *plan)
+{
+	return !rf_is_blocking(plan) &&
+		   (IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, WindowAgg) ||
+			IsA(plan, SetOp) || IsA(plan, IncrementalSort) || IsA(plan, MergeAppend) ||
+			IsA(plan, GatherMerge));
 }
 
 /*
@@ -227,6 +230,16 @@ static int
 descend(Tracer *tracer, RfNode *child, Route route, const RfKeys *keys)
 {
 	RfKeys evaluable = evaluable_keys(keys);
+
+	/* With its next row removed, such a node reads on beyond where the plan would stop.
+	 */
+	if (child->may_stop_early && looks_ahead(child->parent->plan) &&
+		!rf_is_blocking(child->plan))
+	{
+		if (rf_subtree_can_fail(tracer->planner, child, false))
+			return 0;
+		route.stay_close = true;
+	}
 
 	route.keys = child->has_partition && !route.needs_guard ? *keys : evaluable;
 	if (route.keys.count == 0 || (route.needs_guard && route.stay_close))
@@ -298,7 +311,7 @@ trace_join(Tracer *tracer, RfNode *node, Route route)
 			continue;
 		if (!rf_join_discards(jointype, other) && new_rows_can_fail(tracer, node, &route))
 			continue;
-		if (enter_join_input(rf_child(node, side), &below))
+		if (enter_join_input(tracer, rf_child(node, side), &below))
 			passed |= descend(tracer, rf_child(node, side), below, &keys) == arrived;
 	}
 	return passed;
@@ -501,7 +514,7 @@ rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys)
 	Tracer tracer = {planner, source, NIL};
 	Route route = {0};
 
-	if (enter_join_input(source->target, &route))
+	if (enter_join_input(&tracer, source->target, &route))
 		descend(&tracer, source->target, route, keys);
 	return tracer.sites;
 }

@@ -56,6 +56,17 @@ rf_is_cache(const Plan *plan)
 	return rf_is_blocking(plan) || IsA(plan, Material) || IsA(plan, Memoize);
 }
 
+/* May a join stop reading an input before its end, though its own reader does not? */
+bool
+rf_may_abandon_input(const Plan *plan, RfSide side)
+{
+	const Join *join = (const Join *) plan;
+
+	return IsA(plan, MergeJoin) || (IsA(plan, NestLoop) && side == RF_INNER &&
+									(join->inner_unique || join->jointype == JOIN_SEMI ||
+									 join->jointype == JOIN_ANTI));
+}
+
 /* The range table index of the table that a node scans, or 0. */
 Index
 rf_scanned_table(const Plan *plan)
@@ -150,13 +161,14 @@ mirror_children(RfPlanner *planner, RfNode *node, Above above)
 	}
 	if (rf_is_cache(plan) && bms_is_empty(plan->extParam))
 		above.loops = 1;
-	above.may_stop_early =
-		IsA(plan, Limit) || (above.may_stop_early && !rf_is_blocking(plan));
+	above.may_stop_early = IsA(plan, Limit) || rf_may_abandon_input(plan, RF_OUTER) ||
+						   (above.may_stop_early && !rf_is_blocking(plan));
 
 	if (plan->lefttree != NULL)
 		mirror(planner, &plan->lefttree, above);
 	if (IsA(plan, NestLoop))
 		above.loops *= rf_child(node, RF_OUTER)->rows;
+	above.may_stop_early |= rf_may_abandon_input(plan, RF_INNER);
 	if (plan->righttree != NULL)
 		mirror(planner, &plan->righttree, above);
 	if (IsA(plan, SubqueryScan))
@@ -206,12 +218,14 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 	mirror_children(planner, node, above);
 
 	node->partial = plan->parallel_aware;
+	node->has_foreign = IsA(plan, ForeignScan);
 	foreach(cell, node->children)
 	{
 		RfNode *child = lfirst(cell);
 
 		node->partial |= child->partial && !rf_is_gather(plan);
 		node->has_partition |= child->has_partition;
+		node->has_foreign |= child->has_foreign;
 		rows_below = rf_is_join(plan) ? Max(rows_below, child->largest_rows) :
 										rows_below + child->largest_rows;
 	}
