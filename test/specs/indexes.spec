@@ -6,17 +6,15 @@ session reader
 setup { SET plan_cache_mode = force_generic_plan; }
 step prepare
 {
-	PREPARE total AS SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(dim.key + 0);
+	PREPARE total AS SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(dim.key);
 }
 step read { EXECUTE total; SELECT * FROM effects(); }
 step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM dim; }
-step declare
+step probe
 {
-	BEGIN;
-	DECLARE c CURSOR FOR SELECT id FROM fact JOIN dim USING (key) WHERE wanted AND id % 50 = 0;
-	FETCH 1 FROM c;
+	SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(id);
+	SELECT * FROM effects();
 }
-step fetch { FETCH ALL FROM c; CLOSE c; SELECT * FROM effects(); }
 step commit { COMMIT; }
 teardown { DEALLOCATE ALL; }
 
@@ -39,6 +37,6 @@ step open { SELECT pg_advisory_unlock(1); }
 permutation btree prepare read drop read
 permutation btree prepare read close read drop_concurrently(read) open read
 permutation brin prepare read close read drop_concurrently(read) open read
-permutation btree declare drop_concurrently fetch commit
+permutation btree close probe drop_concurrently(probe) open
 permutation btree prepare read begin_reindex read end_reindex
 permutation plain prepare snapshot change_keys create read commit

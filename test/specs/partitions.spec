@@ -12,7 +12,7 @@ session reader
 setup
 {
 	SET plan_cache_mode = force_generic_plan;
-	PREPARE total AS SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(dim.key + 0);
+	PREPARE total AS SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(dim.key);
 }
 step read { EXECUTE total; SELECT * FROM effects(); }
 step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM dim; }

@@ -4,13 +4,11 @@
 teardown { DROP TABLE dim, fact; }
 
 session reader
-step declare
+step read
 {
-	BEGIN;
-	DECLARE c CURSOR FOR SELECT id, amount FROM fact JOIN dim USING (key) WHERE wanted AND id % 10 = 0;
-	FETCH 2 FROM c;
+	SELECT id, amount FROM fact JOIN dim USING (key) WHERE wanted AND id % 10 = 0 AND gate(id);
+	SELECT * FROM effects();
 }
-step fetch { FETCH ALL FROM c; COMMIT; SELECT * FROM effects(); }
 
 session cleaner
 step plain { CALL make_tables('plain'); }
@@ -21,8 +19,10 @@ step thin { DELETE FROM fact WHERE id % 20 <> 0 AND id % 7 <> 1 OR id % 20 = 10;
 step change { UPDATE fact SET amount = 2 WHERE key = 3; DELETE FROM fact WHERE key = 15; }
 step vacuum { VACUUM (TRUNCATE off, INDEX_CLEANUP on) fact; }
 step refill { INSERT INTO fact SELECT id, id / 100, 3 FROM generate_series(0, 3999) id; }
+step close { SELECT pg_advisory_lock(1); }
+step open { SELECT pg_advisory_unlock(1); }
 
-permutation plain thin declare change vacuum refill fetch
-permutation btree thin declare change vacuum refill fetch
-permutation brin thin declare change vacuum refill fetch
-permutation partitioned thin declare change vacuum refill fetch
+permutation plain thin close read change vacuum refill open
+permutation btree thin close read change vacuum refill open
+permutation brin thin close read change vacuum refill open
+permutation partitioned thin close read change vacuum refill open
