@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from harness import FORCED, PARALLEL, PRELOADED, Cluster, HarnessError, Installation, Settings, run_main
+from harness import FORCED, PRELOADED, Cluster, HarnessError, Installation, Settings, run_main
 
 from .statistics import filter_totals
 
@@ -19,7 +19,7 @@ _HASH_JOINS: Settings = {"enable_mergejoin": "off", "enable_nestloop": "off"}
 # Each round has a new seed, and the next of these.
 _ROUNDS: list[Settings] = [
     _HASH_JOINS,
-    {**_HASH_JOINS, **PARALLEL},
+    {**_HASH_JOINS, "parallel_setup_cost": 0, "parallel_tuple_cost": 0},
     {**_HASH_JOINS, "work_mem": "64kB", "enable_partitionwise_join": "on", "random_page_cost": 1},
     {"runtime_filter.adaptive": "on"},
 ]

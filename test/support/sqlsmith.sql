@@ -47,6 +47,10 @@ CREATE VIEW grouped AS SELECT big, name, count(*) AS n FROM by_range GROUP BY bi
 CREATE VIEW united AS SELECT id, name FROM altered UNION ALL SELECT id, name FROM by_list;
 CREATE VIEW joined AS SELECT f.id, d.name, f.day FROM fact f JOIN dimension d USING (id);
 
+-- Not by a setting, which would have workers run each of sqlsmith's own catalog queries too
+SELECT format('ALTER TABLE %I SET (parallel_workers = 2)', relname)
+FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace \gexec
+
 VACUUM ANALYZE;
 
 CREATE ROLE smith LOGIN;
