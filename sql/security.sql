@@ -49,6 +49,13 @@ FROM unnest('{account, by_condition, by_join}'::text[]) t;
 -- EXPLAIN does not show the keys inside a view.
 SELECT f ->> 'Kind', f ?| '{Min, Max}' FROM built_filters(plan_of('TABLE by_join', 'ANALYZE, VERBOSE')) f;
 
+-- Its counts do not tell a key that hidden rows have from one that no row has.
+SELECT t, count(DISTINCT jsonb_path_query_array(plan, 'strict $.**."Rows Removed by Filter"') ||
+                         jsonb_path_query_array(plan, 'strict $.**."Rows Removed by Runtime Filter"'))
+FROM unnest('{account, by_condition}'::text[]) t, unnest('{8, 8000}'::int[]) key,
+  plan_of(format('SELECT FROM %I JOIN unnest(ARRAY[%s, -1]) k ON k = shop_id', t, key)) plan
+GROUP BY t ORDER BY t;
+
 -- runtime_filter_why() needs the privileges that EXPLAIN does, and runs nothing.
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id');
 SELECT * FROM runtime_filter_why('DELETE FROM account USING shop WHERE id = shop_id');
