@@ -80,6 +80,7 @@ code_use(Codec *codec, RfUseSpec *use)
 	CODE(use->guarded);
 	CODE(use->stay_close);
 	CODE(use->across_gather);
+	CODE(use->comes_late);
 	CODE(use->saving);
 	CODE_LIST(use->prune_levels, RfPruneLevel, code_prune_level);
 	code_columns(codec, &use->ncolumns, use->columns);
@@ -90,6 +91,7 @@ code_scan(Codec *codec, RfScanSpec *spec)
 {
 	CODE(spec->table);
 	CODE(spec->hides_rows);
+	CODE(spec->may_stop_early);
 	CODE(spec->partial);
 	CODE_LIST(spec->uses, RfUseSpec, code_use);
 }

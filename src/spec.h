@@ -58,6 +58,7 @@ typedef struct RfUseSpec
 	bool guarded;		/* no row that passes the filter may go */
 	bool stay_close;	/* the reader may stop early, so do not run far ahead of it */
 	bool across_gather; /* the filter is built outside the parallel plan */
+	bool comes_late;	/* it may be built while the scan is under way */
 	int saving;			/* roughly, the nanoseconds that a removed row saves */
 	List *prune_levels; /* of RfPruneLevel */
 
@@ -73,8 +74,9 @@ typedef struct RfScanSpec
 {
 	Oid table;		 /* whose statistics count its work, if any */
 	bool hides_rows; /* its quals may be a row security policy's, or a barrier's */
-	bool partial;	 /* shares its table's blocks with other processes */
-	List *uses;		 /* of RfUseSpec, most selective first */
+	bool may_stop_early;
+	bool partial; /* shares its table's blocks with other processes */
+	List *uses;	  /* of RfUseSpec, most selective first */
 } RfScanSpec;
 
 /* A use in a ForeignScan, which has no room for a spec of ours. */
@@ -99,8 +101,13 @@ typedef enum RfBuildMode
 {
 	RF_BUILD_PRIVATE, /* the join reads all of this input before any of the other */
 	RF_BUILD_SHARED,  /* likewise, but each process of a Parallel Hash reads a part */
-	RF_BUILD_AHEAD	  /* it does not; the input is read on demand and kept for the join */
+	RF_BUILD_AHEAD,	  /* it does not; the input is read on demand and kept for the join */
+	RF_BUILD_LATE	  /* the keys come from a scan of its own, in custom_plans */
 } RfBuildMode;
+
+/* The other modes build once for the whole execution. */
+#define rf_build_can_repeat(mode) \
+	((mode) == RF_BUILD_PRIVATE || (mode) == RF_BUILD_SHARED)
 
 typedef struct RfBuildSpec
 {
@@ -110,7 +117,7 @@ typedef struct RfBuildSpec
 	List *filters;		/* of RfFilterSpec */
 	List *remotes;		/* of RfRemoteSpec */
 	int ncolumns;
-	RfColumn columns[RF_MAX_COLUMNS]; /* refer to the input as OUTER_VAR */
+	RfColumn columns[RF_MAX_COLUMNS]; /* of the input, or of the key scan's table */
 } RfBuildSpec;
 
 #define RF_BUILD_NAME "RuntimeFilterBuild"

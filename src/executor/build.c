@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -109,7 +110,7 @@ exec_in_passing(PlanState *node)
 
 /* Spools the whole input, or as much of it as it takes to find that it is too large. */
 static void
-read_ahead(void *builder)
+read_ahead(void *builder, double work_left)
 {
 	RfBuildState *state = builder;
 
@@ -136,16 +137,52 @@ exec_ahead(PlanState *node)
 
 	CHECK_FOR_INTERRUPTS();
 
-	read_ahead(state);
+	read_ahead(state, RF_SOME_WORK_LEFT);
 	slot = rf_spool_next(state->spool);
 	if (slot != NULL || state->phase == RF_BUILD_COMPLETE)
 		return slot;
 	return ExecProcNode(outerPlanState(node));
 }
 
+static TupleTableSlot *
+exec_watching(PlanState *node)
+{
+	RfBuildState *state = (RfBuildState *) node;
+	TupleTableSlot *slot;
+
+	if (state->phase != RF_BUILD_WAITING)
+		return ExecProcNode(outerPlanState(node));
+
+	rf_waste_count(&state->waste, (NestLoopState *) state->join);
+	slot = ExecProcNode(outerPlanState(node));
+	state->waste.last_row = rf_buffer_clock();
+	return slot;
+}
+
+/* A serializable transaction would lock the whole table, and conflict more than planned.
+ */
+static void
+scan_for_keys(void *builder, double work_left)
+{
+	RfBuildState *state = builder;
+	ScanState *scan = linitial(state->css.custom_ps);
+
+	if (state->phase != RF_BUILD_WAITING || IsolationIsSerializable() ||
+		(state->adaptive && !rf_waste_repays(&state->waste, scan, work_left)))
+		return;
+
+	start_collecting(state);
+	while (state->phase == RF_BUILD_COLLECTING)
+	{
+		TupleTableSlot *slot = ExecProcNode(&scan->ps);
+
+		collect(state, TupIsNull(slot) ? NULL : scan->ss_ScanTupleSlot);
+	}
+}
+
 /* The join probes, so its barrier has seen every process finish its part. */
 static void
-merge_parts(void *builder)
+merge_parts(void *builder, double work_left)
 {
 	RfBuildState *state = builder;
 
@@ -156,7 +193,7 @@ merge_parts(void *builder)
 
 /* Until this is called the node builds nothing, which is how EvalPlanQual runs it. */
 void
-rf_build_enable(RfBuildState *state, PlanState *target)
+rf_build_enable(RfBuildState *state, PlanState *join)
 {
 	PlanState *node = &state->css.ss.ps;
 	Size memory = get_hash_memory_limit() / state->nfilters;
@@ -166,7 +203,7 @@ rf_build_enable(RfBuildState *state, PlanState *target)
 		memory = memory / 3 * 2;
 
 	state->phase = RF_BUILD_WAITING;
-	state->target = target;
+	state->join = join;
 	state->adaptive = rf_adaptive;
 	state->context = AllocSetContextCreate(CurrentMemoryContext, "runtime filter",
 										   ALLOCSET_DEFAULT_SIZES);
@@ -181,7 +218,9 @@ rf_build_enable(RfBuildState *state, PlanState *target)
 
 		entry->context = state->context;
 		entry->builder = state;
-		entry->provide = state->spec.mode == RF_BUILD_AHEAD ? read_ahead : merge_parts;
+		entry->provide = state->spec.mode == RF_BUILD_AHEAD ? read_ahead :
+						 state->spec.mode == RF_BUILD_LATE	? scan_for_keys :
+															  merge_parts;
 		rf_draft_init(&state->drafts[i], &state->spec, filter, entry, memory);
 	}
 }
@@ -206,6 +245,13 @@ begin_build(CustomScanState *node, EState *estate, int eflags)
 		plan->resultopsfixed = false;
 		plan->ExecProcNode = exec_ahead;
 	}
+	else if (state->spec.mode == RF_BUILD_LATE)
+	{
+		node->custom_ps = list_make1(ExecInitNode(
+			linitial(((CustomScan *) plan->plan)->custom_plans), estate, eflags));
+		rf_waste_init(&state->waste);
+		plan->ExecProcNode = exec_watching;
+	}
 
 	/* A Gather sends these to its workers even if no filter is ever built. */
 	if (estate->es_epq_active == NULL)
@@ -218,12 +264,14 @@ begin_build(CustomScanState *node, EState *estate, int eflags)
 static void
 invalidate_target(RfBuildState *state)
 {
-	MemoryContext old = MemoryContextSwitchTo(state->target->state->es_query_cxt);
+	PlanState *join = state->join;
+	MemoryContext old = MemoryContextSwitchTo(join->state->es_query_cxt);
 	Bitmapset *params = NULL;
 
 	for (int i = 0; i < state->nfilters; i++)
 		params = bms_add_member(params, state->drafts[i].spec->param + RF_PARAM_IMAGE);
-	UpdateChangedParamSet(state->target, params);
+	UpdateChangedParamSet(
+		IsA(join, HashJoinState) ? outerPlanState(join) : innerPlanState(join), params);
 	bms_free(params);
 	MemoryContextSwitchTo(old);
 }
@@ -255,8 +303,10 @@ rescan_build(CustomScanState *node)
 {
 	RfBuildState *state = (RfBuildState *) node;
 
-	if (state->spool == NULL)
+	if (rf_build_can_repeat(state->spec.mode))
 		start_over(state);
+	else if (state->spec.mode == RF_BUILD_LATE)
+		state->waste.last_row = -1;
 	else if (state->phase == RF_BUILD_COMPLETE)
 	{
 		/* The planner saw to it that the input would return the same rows again. */
@@ -272,6 +322,8 @@ static void
 end_build(CustomScanState *node)
 {
 	ExecEndNode(outerPlanState(node));
+	if (node->custom_ps != NIL)
+		ExecEndNode(linitial(node->custom_ps));
 }
 
 static Size

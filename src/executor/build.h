@@ -8,6 +8,7 @@
 #include "executor/share.h"
 #include "executor/slotkey.h"
 #include "executor/spool.h"
+#include "executor/waste.h"
 
 typedef enum RfBuildPhase
 {
@@ -23,8 +24,8 @@ typedef struct RfBuildState
 	CustomScanState css;
 	RfBuildSpec spec;
 	RfBuildPhase phase;
-	PlanState *target; /* the join's other input, unless this one is read ahead */
-	PlanState *top;	   /* of the whole plan, for EXPLAIN */
+	PlanState *join; /* NULL if the input is read ahead */
+	PlanState *top;	 /* of the whole plan, for EXPLAIN */
 
 	MemoryContext context; /* of the filters; reset at a rebuild */
 	RfSlotKey key;
@@ -36,10 +37,11 @@ typedef struct RfBuildState
 	bool is_used;	 /* a filter is published, and rows may have been removed by it */
 
 	RfSpool *spool; /* for RF_BUILD_AHEAD */
+	RfWaste waste;	/* for RF_BUILD_LATE */
 	RfShare *share; /* in a parallel plan */
 	dsa_area *area; /* for RF_BUILD_SHARED, unless this process is on its own */
 } RfBuildState;
 
-extern void rf_build_enable(RfBuildState *state, PlanState *target);
+extern void rf_build_enable(RfBuildState *state, PlanState *join);
 
 #endif /* RF_BUILD_H */

@@ -154,6 +154,9 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 	if (state->spec.mode == RF_BUILD_AHEAD || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyBool("Read Ahead", state->spec.mode == RF_BUILD_AHEAD, es);
 
+	if (state->spec.mode == RF_BUILD_LATE || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("On Demand", state->spec.mode == RF_BUILD_LATE, es);
+
 	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 	for (int i = 0; i < state->nfilters; i++)
 	{

@@ -42,6 +42,7 @@ rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbeSet *probe
 	heap->ranges = rf_find_ranges(node->ps.plan->qual, RelationGetDescr(table));
 	heap->blocks = NULL;
 	heap->last_block = -1;
+	heap->pages_read = 0;
 	heap->tuple.t_tableOid = RelationGetRelid(table);
 	heap->next_row = heap->rows.count = 0;
 	return heap;
@@ -52,6 +53,7 @@ rf_heap_rescan(RfHeapScan *heap)
 {
 	table_rescan(&heap->scan->rs_base, NULL);
 	heap->last_block = -1;
+	heap->pages_read = 0;
 	heap->next_row = heap->rows.count = 0;
 }
 
@@ -241,6 +243,7 @@ rf_heap_next_page(RfHeapScan *heap)
 		heap->rows.count = 0;
 		if (!(heap->blocks != NULL ? read_chosen_page(heap) : read_following_page(heap)))
 			return false;
+		heap->pages_read++;
 		heap->rows.page = BufferGetPage(heap->scan->rs_cbuf);
 		prefetch_tuples(&heap->rows);
 

@@ -22,6 +22,7 @@ typedef struct RfHeapScan
 	const Bitmapset *blocks;
 	int last_block; /* -1 before the first */
 
+	BlockNumber pages_read;
 	HeapTupleData tuple;
 	int next_row;
 	RfPageRows rows; /* that survive on the current page */

@@ -2,7 +2,7 @@
  * link.c
  *	  Connecting the nodes of a plan that is about to run.
  *
- * A builder must be able to reach its join's other input, and a ForeignScan must learn of
+ * A builder must be able to reach its join, and a ForeignScan must learn of
  * its filters.  No node knows its parent, so this is done once the whole tree exists.
  */
 #include "postgres.h"
@@ -26,36 +26,37 @@ static ExecutorStart_hook_type previous_start = NULL;
 
 /* A subplan is reached once for each reference to it, so this may be a repetition. */
 static void
-enable_build(Linker *linker, PlanState *node, PlanState *target)
+enable_build(Linker *linker, PlanState *node, PlanState *join)
 {
 	RfBuildState *build = (RfBuildState *) node;
 
 	if (build->phase != RF_BUILD_OFF)
 		return;
-	rf_build_enable(build, target);
+	rf_build_enable(build, join);
 	build->top = linker->top;
 	linker->remotes = list_concat(linker->remotes, build->spec.remotes);
 }
 
-/* Finds the builder among the nodes of ours below a join's Hash or Sort. */
-static void
-link_join(Linker *linker, PlanState *first, PlanState *target)
+static bool
+is_build(const PlanState *node, RfBuildMode mode)
 {
-	if (!IsA(first, HashState) && !IsA(first, SortState))
-		return;
-	for (PlanState *node = outerPlanState(first);
-		 rf_is_provided_by(node, &rf_build_methods); node = outerPlanState(node))
-		if (((RfBuildState *) node)->spec.mode != RF_BUILD_AHEAD)
-			enable_build(linker, node, target);
+	return rf_is_provided_by(node, &rf_build_methods) &&
+		   ((const RfBuildState *) node)->spec.mode == mode;
 }
 
-/* The node that a join's input was before any of ours was put above it. */
-static PlanState *
-unwrap(PlanState *node)
+/* Finds the builder among the nodes of ours below a join's Hash or Sort. */
+static void
+link_join(Linker *linker, PlanState *join, PlanState *first)
 {
-	while (rf_is_provided_by(node, &rf_scan_methods) && outerPlanState(node) != NULL)
-		node = outerPlanState(node);
-	return node;
+	while (rf_is_provided_by(first, &rf_scan_methods) && outerPlanState(first) != NULL)
+		first = outerPlanState(first);
+	if (!IsA(first, HashState) && !IsA(first, SortState))
+		return;
+
+	for (PlanState *node = outerPlanState(first);
+		 rf_is_provided_by(node, &rf_build_methods); node = outerPlanState(node))
+		if (rf_build_can_repeat(((RfBuildState *) node)->spec.mode))
+			enable_build(linker, node, join);
 }
 
 static bool
@@ -64,14 +65,15 @@ link_node(PlanState *node, void *context)
 	Linker *linker = context;
 
 	if (IsA(node, HashJoinState))
-		link_join(linker, innerPlanState(node), outerPlanState(node));
+		link_join(linker, node, innerPlanState(node));
 	else if (IsA(node, MergeJoinState))
-		link_join(linker, unwrap(outerPlanState(node)), innerPlanState(node));
+		link_join(linker, node, outerPlanState(node));
+	else if (IsA(node, NestLoopState) && is_build(outerPlanState(node), RF_BUILD_LATE))
+		enable_build(linker, outerPlanState(node), node);
+	else if (is_build(node, RF_BUILD_AHEAD))
+		enable_build(linker, node, NULL);
 	else if (IsA(node, ForeignScanState))
 		linker->foreign_scans = list_append_unique_ptr(linker->foreign_scans, node);
-	else if (rf_is_provided_by(node, &rf_build_methods) &&
-			 ((RfBuildState *) node)->spec.mode == RF_BUILD_AHEAD)
-		enable_build(linker, node, NULL);
 
 	return planstate_tree_walker(node, link_node, context);
 }

@@ -243,7 +243,7 @@ rf_fetch_filters(RfProbe *probes, int nprobes, bool may_filter, bool may_prune,
 	{
 		const RfUseSpec *use = probe->use;
 
-		probe->filter = rf_registry_filter(probe->entry);
+		probe->filter = rf_registry_filter(probe->entry, RF_SOME_WORK_LEFT);
 		if (probe->filter == NULL)
 			continue;
 		filtered = true;

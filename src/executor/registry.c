@@ -68,15 +68,19 @@ rf_registry_withdraw(RfEntry *entry)
 	entry->prunings = NIL;
 }
 
-/* The finished filter, or NULL if every row must pass. */
+/*
+ * The finished filter, or NULL if every row must pass.  A builder that has the choice
+ * goes by work_left: how much the caller has yet to do, as a multiple of what it has
+ * done.
+ */
 const RfFilter *
-rf_registry_filter(RfEntry *entry)
+rf_registry_filter(RfEntry *entry, double work_left)
 {
 	if (entry->is_open)
 		return &entry->filter;
 
 	if (get_image(entry, RF_PARAM_IMAGE) == NULL && entry->provide != NULL)
-		entry->provide(entry->builder);
+		entry->provide(entry->builder, work_left);
 	if (get_image(entry, RF_PARAM_IMAGE) == NULL)
 		return NULL;
 

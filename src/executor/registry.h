@@ -19,7 +19,7 @@ typedef struct RfEntry
 	bool is_degraded;	   /* known only where the filter is built */
 
 	/* Asks the builder for a filter that it has not published; NULL if there is none. */
-	void (*provide)(void *builder);
+	void (*provide)(void *builder, double work_left);
 	void *builder;
 
 	/* Made from the published images when first needed */
@@ -29,10 +29,13 @@ typedef struct RfEntry
 	List *prunings; /* private to prune.c */
 } RfEntry;
 
+/* What to say of the work that is left, when nothing is known. */
+#define RF_SOME_WORK_LEFT 0.5
+
 extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
 extern void rf_registry_withdraw(RfEntry *entry);
-extern const RfFilter *rf_registry_filter(RfEntry *entry);
+extern const RfFilter *rf_registry_filter(RfEntry *entry, double work_left);
 extern const RfKeyList *rf_registry_keys(RfEntry *entry);
 
 #endif /* RF_REGISTRY_H */

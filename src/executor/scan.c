@@ -21,6 +21,11 @@
 /* With stay_close, a row is let through after this many have been removed. */
 #define LONGEST_RUN 64
 
+#define POLL_INTERVAL 128
+
+/* So little of a table says little about the rest. */
+#define MOST_WORK_LEFT 20
+
 static bool
 reads_table(const RfScanState *state)
 {
@@ -75,6 +80,42 @@ enlist_probe(RfScanState *state, RfProbe *probe)
 	state->stay_close |= use->stay_close;
 }
 
+static bool
+is_awaited(const RfProbe *probe)
+{
+	return probe->filter == NULL && probe->use->comes_late;
+}
+
+static double
+work_left(const RfScanState *state)
+{
+	if (state->heap == NULL || state->heap->blocks != NULL || state->spec.may_stop_early)
+		return RF_SOME_WORK_LEFT;
+	return Min(state->heap->scan->rs_nblocks /
+					   (Max(state->nprocesses, 1) * (state->heap->pages_read + 1.0)) -
+				   1,
+			   MOST_WORK_LEFT);
+}
+
+/* Takes up the filters that have been built since the scan started. */
+static void
+poll_filters(RfScanState *state)
+{
+	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
+	{
+		if (!is_awaited(probe))
+			continue;
+		probe->filter = rf_registry_filter(probe->entry, work_left(state));
+		if (probe->filter == NULL)
+			state->until_poll = POLL_INTERVAL;
+		else
+		{
+			enlist_probe(state, probe);
+			state->tally.scans = Max(state->tally.scans, 1);
+		}
+	}
+}
+
 static void
 open_table(RfScanState *state)
 {
@@ -98,7 +139,7 @@ start_scan(RfScanState *state)
 		return false;
 
 	rf_scan_prepare(state);
-	state->page_probes.count = state->slot_probes.count = 0;
+	state->page_probes.count = state->slot_probes.count = state->until_poll = 0;
 	state->phase = RF_SCAN_FINISHED;
 	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
 						  state->may_prune, &state->tally))
@@ -106,10 +147,23 @@ start_scan(RfScanState *state)
 
 	if (reads_table(state))
 		open_table(state);
-	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
-		if (probe->filter != NULL && probe->use->test_rows && state->may_filter)
-			enlist_probe(state, probe);
+	for (int i = 0; i < state->nprobes && state->may_filter; i++)
+		if (is_awaited(&state->probes[i]))
+			state->until_poll = POLL_INTERVAL;
+		else if (state->probes[i].filter != NULL && state->probes[i].use->test_rows)
+			enlist_probe(state, &state->probes[i]);
 	state->phase = RF_SCAN_RUNNING;
+	return true;
+}
+
+/* Returns false if there is nothing to fetch. */
+static inline bool
+prepare_fetch(RfScanState *state)
+{
+	if (unlikely(state->phase != RF_SCAN_RUNNING))
+		return start_scan(state);
+	if (state->until_poll > 0 && --state->until_poll == 0)
+		poll_filters(state);
 	return true;
 }
 
@@ -155,7 +209,7 @@ exec_table(PlanState *node)
 	TupleTableSlot *slot = state->css.ss.ss_ScanTupleSlot;
 	ExprContext *econtext = node->ps_ExprContext;
 
-	if (unlikely(state->phase != RF_SCAN_RUNNING) && !start_scan(state))
+	if (!prepare_fetch(state))
 		return NULL;
 
 	while (rf_heap_next(state->heap, slot))
@@ -180,8 +234,7 @@ fetch_unfiltered(ScanState *node)
 {
 	RfScanState *state = (RfScanState *) node;
 
-	if ((state->phase == RF_SCAN_RUNNING || start_scan(state)) &&
-		rf_heap_next(state->heap, node->ss_ScanTupleSlot))
+	if (prepare_fetch(state) && rf_heap_next(state->heap, node->ss_ScanTupleSlot))
 		return node->ss_ScanTupleSlot;
 
 	state->phase = RF_SCAN_FINISHED;
@@ -210,7 +263,7 @@ exec_wrapper(PlanState *node)
 {
 	RfScanState *state = (RfScanState *) node;
 
-	if (unlikely(state->phase != RF_SCAN_RUNNING) && !start_scan(state))
+	if (!prepare_fetch(state))
 		return NULL;
 
 	for (uint64 removed = 0;; removed++)

@@ -85,7 +85,7 @@ accept(RfSite *site)
 	for (RfNode *node = site->node; node != source->join; node = node->parent)
 	{
 		node->reduced = true;
-		node->filtered_in_run |= source->spec.mode != RF_BUILD_AHEAD;
+		node->filtered_in_run |= rf_build_can_repeat(source->spec.mode);
 	}
 
 	if (site->guard != NULL)
@@ -135,6 +135,27 @@ typedef struct Verdict
 	double rows;
 } Verdict;
 
+/* Such a filter is for when the estimates are wrong, so the executor weighs it instead.
+ */
+static Verdict
+judge_late_filter(const RfSource *source, double table_rows, RfDecision *decision)
+{
+	double benefit =
+		rf_benefit(table_rows, rf_adaptive ? 1 : source->node->table_rows, 0);
+	bool is_big = table_rows >= rf_bigtable_minsize_semijoin_reduction;
+
+	decision->setting = is_big ? "dynamic_semijoin_reduction_threshold" :
+								 "bigtable_minsize_semijoin_reduction";
+	if (!is_big || benefit < rf_dynamic_semijoin_reduction_threshold)
+	{
+		decision->reason =
+			"too few rows to scan a nested loop's inner table for its keys";
+		return (Verdict){.share = 1};
+	}
+	decision->reason = "built on demand, should the nested loop's lookups prove wasteful";
+	return (Verdict){.test_rows = true, .share = 1, .rows = table_rows};
+}
+
 static Verdict
 judge_row_filter(RfPlanner *planner, const List *sites, RfDecision *decision)
 {
@@ -165,6 +186,9 @@ judge_row_filter(RfPlanner *planner, const List *sites, RfDecision *decision)
 		decision->setting = "dynamic_semijoin_reduction";
 		return verdict;
 	}
+
+	if (first->source->spec.mode == RF_BUILD_LATE)
+		return judge_late_filter(first->source, table_rows, decision);
 
 	verdict.share = rf_estimate_share(planner, sites);
 	benefit = rf_benefit(verdict.rows, build_rows(first->source), verdict.share);
@@ -197,9 +221,10 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 		.join = source->join, .source = source->node, .target = first->node};
 	Verdict verdict = judge_row_filter(planner, sites, &decision);
 	double useful_rows = Max(verdict.rows, TRIFLING_ROWS);
-	bool prune = rf_may_prune_partitions() &&
+	bool in_time = source->spec.mode != RF_BUILD_LATE;
+	bool prune = in_time && rf_may_prune_partitions() &&
 				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);
-	bool storage = verdict.test_rows && !verdict.small;
+	bool storage = in_time && verdict.test_rows && !verdict.small;
 	bool indexed = false;
 	ListCell *cell;
 

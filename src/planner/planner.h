@@ -38,22 +38,24 @@ typedef struct RfNode
 	struct RfNode *parent;
 	List *children; /* of RfNode; a join's are indexed by RfSide */
 
-	Oid relid;			 /* the table that it scans, if any */
-	bool is_heap_scan;	 /* a sequential scan that RuntimeFilterScan can replace */
-	bool has_index;		 /* the table has one */
-	bool has_partition;	 /* it or a node below it scans a partition */
-	bool has_foreign;	 /* or a foreign table */
-	bool in_gather;		 /* part of a parallel plan */
-	bool partial;		 /* each process returns a part of its rows */
-	bool may_stop_early; /* its reader may not want all of its rows */
-	double rows;		 /* per loop, all processes together */
+	Oid relid;				 /* the table that it scans, if any */
+	bool is_heap_scan;		 /* a sequential scan that RuntimeFilterScan can replace */
+	bool has_index;			 /* the table has one */
+	bool has_partition;		 /* it or a node below it scans a partition */
+	bool has_foreign;		 /* or a foreign table */
+	bool has_unlisted_param; /* that extParam lacks */
+	bool in_gather;			 /* part of a parallel plan */
+	bool partial;			 /* each process returns a part of its rows */
+	bool may_stop_early;	 /* its reader may not want all of its rows */
+	double rows;			 /* per loop, all processes together */
 	double loops;
 	double table_rows;	 /* before any qual; rows, if it scans no table */
 	double largest_rows; /* no site at or below it can see more */
 
 	RfLazyBool can_fail;
 	RfLazyBool has_side_effects;
-	List *equalities; /* of RfEquality, for a join */
+	List *equalities;			  /* of RfEquality, for a join */
+	struct RfSource *late_source; /* for a nested loop */
 
 	List *sites;		  /* accepted here */
 	List *sources;		  /* that collect its output */
@@ -90,10 +92,12 @@ typedef struct RfEquality
 typedef struct RfSource
 {
 	RfNode *join;
-	RfNode *node;	/* whose output has every key that can join */
-	RfNode *target; /* the input of the join that is filtered */
-	RfKeys keys;	/* of node's output */
-	bool whole_key; /* the keys are all that the join hashes or merges on */
+	RfNode *node;			 /* whose output has every key that can join */
+	RfNode *target;			 /* the input of the join that is filtered */
+	RfKeys keys;			 /* of node's output */
+	bool whole_key;			 /* the keys are all that the join hashes or merges on */
+	bool has_only_join_keys; /* and node has none that the join does not see */
+	Plan *key_scan;			 /* for RF_BUILD_LATE */
 	RfBuildSpec spec;
 	List *sites; /* accepted */
 } RfSource;
@@ -164,7 +168,7 @@ extern bool rf_node_can_fail(RfPlanner *planner, RfNode *node);
 extern bool rf_subtree_can_fail(RfPlanner *planner, RfNode *node, bool past_blocking);
 extern bool rf_expr_has_side_effects(RfPlanner *planner, Node *expr);
 extern bool rf_has_side_effects(RfPlanner *planner, RfNode *node);
-extern bool rf_is_invariant(RfPlanner *planner, const Plan *plan);
+extern bool rf_is_invariant(RfPlanner *planner, const RfNode *node);
 extern bool rf_statement_hides_rows(RfPlanner *planner);
 
 /* keys.c */
@@ -192,6 +196,15 @@ extern List *rf_find_origins(RfNode *node, const RfKey *key);
 
 /* source.c */
 extern void rf_plan_join(RfPlanner *planner, RfNode *join);
+extern void rf_try_source(RfPlanner *planner, const RfSource *proposal,
+						  const RfKeys *target_keys);
+
+/* ahead.c */
+extern void rf_try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
+								 const RfKeys *keys, const RfKeys *target_keys);
+
+/* late.c */
+extern bool rf_try_building_late(RfPlanner *planner, RfNode *join);
 
 /* trace.c */
 extern List *rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys);

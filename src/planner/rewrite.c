@@ -80,17 +80,17 @@ connect_site(RfPlanner *planner, const RfSite *site)
 		}
 
 		/*
-		 * A filter that is read ahead is never rebuilt.  An asynchronous scan must not
+		 * An asynchronous scan must not
 		 * have its rescan put off, with a request in flight; it notices a new filter by
 		 * itself.
 		 */
-		if (source->spec.mode == RF_BUILD_AHEAD || plan->async_capable ||
+		if (!rf_build_can_repeat(source->spec.mode) || plan->async_capable ||
 			bms_is_member(param + RF_PARAM_IMAGE, plan->extParam))
 			continue;
 
 		/* A node that has all of the source's parameters is read again anyway. */
 		if (rf_is_cache(plan) && node != site->node &&
-			(rf_is_invariant(planner, source->node->plan) ||
+			(rf_is_invariant(planner, source->node) ||
 			 !bms_is_subset(source->node->plan->extParam, plan->extParam)))
 			source->spec.refills_cache = true;
 
@@ -143,6 +143,7 @@ connect_source(RfPlanner *planner, RfSource *source)
 			site->use.prune_levels != NIL || site->use.skip_blocks || site->send;
 		site->use.number = filter->number;
 		site->use.param = filter->param;
+		site->use.comes_late = source->spec.mode == RF_BUILD_LATE;
 		connect_site(planner, site);
 		if (site->send || site->node->plan->async_capable)
 			add_remote(planner, site);
@@ -214,6 +215,7 @@ static void
 insert_scan(RfPlanner *planner, RfNode *node)
 {
 	RfScanSpec spec = {.table = named_table(planner, node),
+					   .may_stop_early = node->may_stop_early,
 					   .partial = node->is_heap_scan && node->plan->parallel_aware};
 	CustomScan *scan;
 	ListCell *cell;
@@ -236,6 +238,23 @@ insert_scan(RfPlanner *planner, RfNode *node)
 }
 
 static void
+insert_build(RfPlanner *planner, RfNode *node, RfSource *source)
+{
+	CustomScan *build;
+
+	if (source->sites == NIL)
+		return;
+	build = wrap(planner, node, &rf_build_methods);
+	if (source->key_scan != NULL)
+	{
+		source->key_scan->plan_node_id = ++planner->last_node_id;
+		build->custom_plans = list_make1(source->key_scan);
+	}
+	rf_build_spec_encode(&source->spec, build);
+	*node->link = &build->scan.plan;
+}
+
+static void
 insert_nodes(RfPlanner *planner, RfNode *node)
 {
 	ListCell *cell;
@@ -250,16 +269,11 @@ insert_nodes(RfPlanner *planner, RfNode *node)
 		insert_scan(planner, node);
 
 	foreach(cell, node->sources)
-	{
-		RfSource *source = lfirst(cell);
-		CustomScan *build;
+		insert_build(planner, node, lfirst(cell));
 
-		if (source->sites == NIL)
-			continue;
-		build = wrap(planner, node, &rf_build_methods);
-		rf_build_spec_encode(&source->spec, build);
-		*node->link = &build->scan.plan;
-	}
+	/* It sits above the outer input, where it can watch the lookups. */
+	if (node->late_source != NULL)
+		insert_build(planner, rf_child(node, RF_OUTER), node->late_source);
 }
 
 /*
@@ -273,7 +287,7 @@ build_first(const RfSource *source)
 	Plan *join = source->join->plan;
 	Plan *outer = outerPlan(join);
 
-	if (source->spec.mode == RF_BUILD_AHEAD || !IsA(join, HashJoin))
+	if (!rf_build_can_repeat(source->spec.mode) || !IsA(join, HashJoin))
 		return;
 	outer->startup_cost = Max(outer->startup_cost, innerPlan(join)->total_cost);
 	outer->total_cost = Max(outer->total_cost, outer->startup_cost);

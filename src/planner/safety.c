@@ -166,15 +166,19 @@ operator_is_total(Oid operator, const List * args)
 static bool
 aggregate_is_total(Oid function)
 {
+	static const char *const total[] = {
+		"count",	  "min",  "max",		 "bool_and",	 "bool_or",
+		"row_number", "rank", "dense_rank",	 "percent_rank", "cume_dist",
+		"lag",		  "lead", "first_value", "last_value"};
 	const char *name = function < FirstGenbkiObjectId ? get_func_name(function) : "";
 
 	if (strcmp(name, "sum") == 0 || strcmp(name, "avg") == 0)
 		return get_func_rettype(function) == INT8OID ||
 			   get_func_rettype(function) == NUMERICOID;
-	return strcmp(name, "count") == 0 || strcmp(name, "min") == 0 ||
-		   strcmp(name, "max") == 0 || strcmp(name, "row_number") == 0 ||
-		   strcmp(name, "rank") == 0 || strcmp(name, "dense_rank") == 0 ||
-		   strcmp(name, "lag") == 0 || strcmp(name, "lead") == 0;
+	for (Size i = 0; i < lengthof(total); i++)
+		if (strcmp(name, total[i]) == 0)
+			return true;
+	return false;
 }
 
 static bool
@@ -359,16 +363,16 @@ rf_has_side_effects(RfPlanner *planner, RfNode *node)
 
 /* Do the parameters of a subtree keep their values for the whole execution? */
 bool
-rf_is_invariant(RfPlanner *planner, const Plan *plan)
+rf_is_invariant(RfPlanner *planner, const RfNode *node)
 {
-	for (int param = -1; (param = bms_next_member(plan->extParam, param)) >= 0;)
+	for (int param = -1; (param = bms_next_member(node->plan->extParam, param)) >= 0;)
 	{
 		int plan_id = param < planner->nparams ? planner->param_subplans[param] : 0;
 
 		if (plan_id == 0 || !bms_is_empty(planner->subplans[plan_id - 1]->plan->extParam))
 			return false;
 	}
-	return true;
+	return !node->has_unlisted_param;
 }
 
 static bool

@@ -4,24 +4,12 @@
  *
  * A hash join reads all of its inner input first, and a merge join all of a sorted outer
  * one, so their keys can be collected in passing.  Any other input comes too late to
- * filter its partner, unless it is read ahead and kept for the join.  That pays if the
- * input is small, or has a small origin: in (fact1 JOIN dim) JOIN fact2, where fact2 is
- * hashed, dim can filter fact2.
+ * filter its partner in that way; ahead.c and late.c have two others.
  */
 #include "postgres.h"
 
-#include <limits.h>
-
-#include "miscadmin.h"
-
 #include "planner/planner.h"
 #include "settings.h"
-
-/* Keeping a row costs several times what testing one does. */
-#define AHEAD_MIN_RATIO 8
-
-/* Planner cost that is not noticed even if it turns out to be wasted. */
-#define TRIFLING_COST 100
 
 /* The node whose rows the join reads in full before it reads its other input, or NULL. */
 static RfNode *
@@ -77,8 +65,9 @@ get_join_keys(RfPlanner *planner, RfNode *join, RfKeys keys[2], bool *whole_key)
 	*whole_key = !skipped;
 }
 
-static void
-try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target_keys)
+/* Keeps a copy of the proposal, if it has a site that is worth it. */
+void
+rf_try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target_keys)
 {
 	RfSource *source = palloc(sizeof(RfSource));
 	List *sites = NIL;
@@ -98,108 +87,11 @@ try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target_ke
 	if (source->sites == NIL)
 		return;
 	planner->sources = lappend(planner->sources, source);
-	source->node->sources = lappend(source->node->sources, source);
+	if (source->spec.mode == RF_BUILD_LATE)
+		source->join->late_source = source;
+	else
+		source->node->sources = lappend(source->node->sources, source);
 	source->node->read_ahead |= source->spec.mode == RF_BUILD_AHEAD;
-}
-
-/* May a merge join above ask this node to mark and restore its position? */
-static bool
-may_be_marked(const RfNode *node)
-{
-	while (IsA(node->parent->plan, Result))
-		node = node->parent;
-	return IsA(node->parent->plan, MergeJoin) && node == rf_child(node->parent, RF_INNER);
-}
-
-static bool
-can_read_ahead(RfPlanner *planner, const RfSource *source, const RfOrigin *origin)
-{
-	RfNode *node = origin->node;
-	double rows = rf_surviving_rows(node);
-
-	/* Its rows are read once and serve every rescan, in this process alone. */
-	if (!origin->reachable || !IsA(origin->key.expr, Var) || node->partial ||
-		node->filtered_in_run || (rf_is_cache(node->plan) && !IsA(node->plan, Agg)) ||
-		may_be_marked(node))
-		return false;
-
-	if (rows * AHEAD_MIN_RATIO > source->target->largest_rows ||
-		rows * node->plan->plan_width > work_mem * 1024.0)
-		return false;
-	if (source->join->may_stop_early &&
-		node->plan->total_cost > source->join->plan->startup_cost + TRIFLING_COST)
-		return false;
-
-	/*
-	 * The plan might not have read all of it.  An error that we raise by doing so is
-	 * accepted only from what is hashed or sorted; see docs/limits.md.
-	 */
-	return rf_is_invariant(planner, node->plan) &&
-		   (IsA(node->parent->plan, Hash) || IsA(node->parent->plan, Sort) ||
-			!rf_subtree_can_fail(planner, node, true));
-}
-
-/* The origin with the fewest rows that can be read ahead, or NULL. */
-static RfOrigin *
-best_origin(RfPlanner *planner, const RfSource *source, RfNode *input, const RfKey *key)
-{
-	RfOrigin *best = NULL;
-	ListCell *cell;
-
-	foreach(cell, rf_find_origins(input, key))
-	{
-		RfOrigin *origin = lfirst(cell);
-
-		if ((best == NULL ||
-			 rf_surviving_rows(origin->node) <= rf_surviving_rows(best->node)) &&
-			can_read_ahead(planner, source, origin))
-			best = origin;
-
-		/* Further down there may be keys that the user must not learn of. */
-		if ((!rf_is_cache(origin->node->plan) || IsA(origin->node->plan, Agg) ||
-			 IsA(origin->node->plan, SetOp)) &&
-			rf_statement_hides_rows(planner))
-			break;
-	}
-	return best;
-}
-
-/* Tries each key's best origin; keys that have the same one share a source. */
-static void
-try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
-				  const RfKeys *keys, const RfKeys *target_keys)
-{
-	RfOrigin *origins[RF_MAX_COLUMNS];
-	bool whole_key = proposal->whole_key;
-
-	for (int i = 0; i < keys->count; i++)
-		origins[i] = best_origin(planner, proposal, input, &keys->keys[i]);
-
-	for (int i = 0; i < keys->count; i++)
-	{
-		RfKeys shared = {0};
-
-		if (origins[i] == NULL)
-			continue;
-		proposal->node = origins[i]->node;
-		proposal->keys.count = 0;
-		for (int j = i; j < keys->count; j++)
-		{
-			RfKey target_key = target_keys->keys[j];
-
-			if (origins[j] == NULL || origins[j]->node != proposal->node)
-				continue;
-			target_key.position = origins[j]->key.position = shared.count;
-			target_key.blind =
-				j > shared.count && rf_expr_can_fail((Node *) target_key.expr);
-			rf_keys_add(&proposal->keys, &origins[j]->key);
-			rf_keys_add(&shared, &target_key);
-			origins[j] = NULL;
-		}
-		proposal->whole_key = whole_key && shared.count == keys->count &&
-							  proposal->node->rows <= input->rows;
-		try_source(planner, proposal, &shared);
-	}
 }
 
 /* Says why an input gets no filter at all, or returns false. */
@@ -255,6 +147,9 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 		!source.target->has_partition && !planner->explaining)
 		return;
 
+	if (side == RF_OUTER && rf_try_building_late(planner, join))
+		return;
+
 	get_join_keys(planner, join, keys, &source.whole_key);
 	if (refuse(planner, side, &keys[side], &decision))
 	{
@@ -264,16 +159,17 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 	else if (source.node != NULL)
 	{
 		source.keys = keys[rf_other_side(side)];
+		source.has_only_join_keys = true;
 		source.spec.mode = input->plan->parallel_aware && IsA(input->plan, Hash) ?
 							   RF_BUILD_SHARED :
 							   RF_BUILD_PRIVATE;
-		try_source(planner, &source, &keys[side]);
+		rf_try_source(planner, &source, &keys[side]);
 	}
 	else
 	{
 		source.spec.mode = RF_BUILD_AHEAD;
-		try_reading_ahead(planner, &source, input, &keys[rf_other_side(side)],
-						  &keys[side]);
+		rf_try_reading_ahead(planner, &source, input, &keys[rf_other_side(side)],
+							 &keys[side]);
 		if (source.node == NULL && side == RF_INNER && !IsA(join->plan, HashJoin))
 		{
 			decision.reason = "the other input is not read first, and is too large or "

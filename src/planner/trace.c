@@ -43,6 +43,7 @@ typedef struct Route
 	int crossed; /* nodes that would be spared a removed row */
 	bool stay_close;
 	bool across_gather;
+	bool fragile;	  /* see keeps_within_range() */
 	bool needs_guard; /* at the next node */
 	RfSite *guard;
 } Route;
@@ -94,8 +95,18 @@ add_column(RfSite *site, const RfKey *output_key)
 static RfSite *
 add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
 {
-	RfSite *site = palloc0(sizeof(RfSite));
+	RfSite *site;
 
+	if (route->fragile && !(route->needs_guard && IsA(node->plan, Sort)))
+		return NULL;
+
+	/* A filter that comes at any moment could cut a group in two, and misses its Gather.
+	 */
+	if (tracer->source->spec.mode == RF_BUILD_LATE &&
+		(route->needs_guard || route->across_gather))
+		return NULL;
+
+	site = palloc0(sizeof(RfSite));
 	site->source = tracer->source;
 	site->node = node;
 	site->guard = route->guard;
@@ -423,6 +434,8 @@ trace_through(Tracer *tracer, RfNode *node, Route route)
 {
 	const Plan *plan = node->plan;
 
+	if (route.fragile && list_length(node->children) > 1)
+		return false;
 	route.stay_close &= !rf_is_blocking(plan);
 	route.across_gather |= rf_is_gather(plan);
 
@@ -490,7 +503,7 @@ trace(Tracer *tracer, RfNode *node, Route route)
 		if (guard == NULL)
 			return;
 		route.guard = guard;
-		route.needs_guard = false;
+		route.needs_guard = route.fragile = false;
 	}
 
 	if (trace_through(tracer, node, route))
@@ -507,6 +520,23 @@ trace(Tracer *tracer, RfNode *node, Route route)
 		add_site(tracer, node, &route, &evaluable);
 }
 
+/*
+ * A merge join that runs to its end reads all the rows from its other input's least key
+ * to the greatest.  A filter on an integer passes no others.  So an input that can fail
+ * is read no further than planned, if the part of it that streams lies above a guard.
+ */
+static bool
+keeps_within_range(const RfSource *source, const RfKeys *keys)
+{
+	const RfKeyType *type = &keys->keys[0].type;
+
+	return IsA(source->join->plan, MergeJoin) && !source->join->may_stop_early &&
+		   list_length(((MergeJoin *) source->join->plan)->mergeclauses) == 1 &&
+		   source->has_only_join_keys && source->whole_key && source->keys.count == 1 &&
+		   (rf_type_is_integer(type->type) || type->type == DATEOID ||
+			type->type == TIMESTAMPOID || type->type == TIMESTAMPTZOID);
+}
+
 /* Returns the sites where a source's filter on these keys of its target is legal. */
 List *
 rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys)
@@ -516,5 +546,7 @@ rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys)
 
 	if (enter_join_input(&tracer, source->target, &route))
 		descend(&tracer, source->target, route, keys);
+	else if (keeps_within_range(source, keys))
+		descend(&tracer, source->target, (Route){.fragile = true}, keys);
 	return tracer.sites;
 }

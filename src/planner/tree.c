@@ -219,6 +219,11 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 
 	node->partial = plan->parallel_aware;
 	node->has_foreign = IsA(plan, ForeignScan);
+
+	/* The planner forgets the parameters of a window's run condition. */
+	node->has_unlisted_param =
+		IsA(plan, WindowAgg) &&
+		rf_expr_can_fail((Node *) ((WindowAgg *) plan)->runCondition);
 	foreach(cell, node->children)
 	{
 		RfNode *child = lfirst(cell);
@@ -226,6 +231,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 		node->partial |= child->partial && !rf_is_gather(plan);
 		node->has_partition |= child->has_partition;
 		node->has_foreign |= child->has_foreign;
+		node->has_unlisted_param |= child->has_unlisted_param;
 		rows_below = rf_is_join(plan) ? Max(rows_below, child->largest_rows) :
 										rows_below + child->largest_rows;
 	}

@@ -1,0 +1,41 @@
+/*
+ * waste.h
+ *	  Deciding when a nested loop has wasted enough to deserve a filter.
+ */
+#ifndef RF_WASTE_H
+#define RF_WASTE_H
+
+#include "executor/instrument.h"
+#include "nodes/execnodes.h"
+
+typedef struct RfWaste
+{
+	int64 start;		/* the buffer clock when the executor started */
+	int64 last_row;		/* and when the loop got its last outer row; -1 if it has none */
+	int64 misses;		/* outer rows that found no partner */
+	int64 miss_buffers; /* that their lookups read */
+	double scan_cost;	/* 0 until it is needed */
+} RfWaste;
+
+extern void rf_waste_init(RfWaste *waste);
+extern bool rf_waste_repays(RfWaste *waste, const ScanState *key_scan, double work_left);
+
+/* A measure of the work done so far that, unlike time, is the same in every run. */
+static inline int64
+rf_buffer_clock(void)
+{
+	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read +
+		   pgBufferUsage.local_blks_hit + pgBufferUsage.local_blks_read;
+}
+
+/* To be called when the loop asks for another outer row. */
+static inline void
+rf_waste_count(RfWaste *waste, const NestLoopState *loop)
+{
+	if (loop->nl_MatchedOuter || waste->last_row < 0)
+		return;
+	waste->misses++;
+	waste->miss_buffers += rf_buffer_clock() - waste->last_row;
+}
+
+#endif /* RF_WASTE_H */
