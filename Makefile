@@ -25,6 +25,11 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# Version 15 declares tree walkers without their parameters.  In C23, the default from GCC 15, they take none.
+ifeq ($(MAJORVERSION),15)
+override CFLAGS += -std=gnu11
+endif
+
 $(OBJS) $(OBJS:.o=.bc): $(call in_tree,src/*.h src/*/*.h) | object-directories
 
 .PHONY: object-directories
