@@ -20,6 +20,8 @@
 #include "nodes/tidbitmap.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "storage/predicate.h"
+#include "utils/rel.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -108,22 +110,87 @@ rf_tbm_next_block(TBMPrivateIterator *iterator)
 #endif
 }
 
-/* Makes a block the current page of a page-mode heap scan, and lists its visible tuples.
- */
-static inline void
-rf_heap_read_page(HeapScanDesc scan, BlockNumber block)
-{
-#if PG_VERSION_NUM >= 170000
-	if (BufferIsValid(scan->rs_cbuf))
-		ReleaseBuffer(scan->rs_cbuf);
-	scan->rs_cbuf = InvalidBuffer;
-	scan->rs_cbuf = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block,
-									   RBM_NORMAL, scan->rs_strategy);
-	scan->rs_cblock = block;
-	heap_prepare_pagescan(&scan->rs_base);
+#if PG_VERSION_NUM >= 160000
+#define rf_table_locator(table) ((table)->rd_locator)
 #else
-	heapgetpage(&scan->rs_base, block);
+#define rf_table_locator(table) ((table)->rd_node)
 #endif
+
+/* For pg_stat_io; needs storage/buf_internals.h. */
+#if PG_VERSION_NUM >= 180000
+#define rf_count_io_hit(strategy) \
+	pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(strategy), IOOP_HIT, 1, 0)
+#elif PG_VERSION_NUM >= 160000
+#define rf_count_io_hit(strategy) \
+	pgstat_count_io_op(IOOBJECT_RELATION, IOContextForStrategy(strategy), IOOP_HIT)
+#else
+#define rf_count_io_hit(strategy) ((void) 0)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+
+#if PG_VERSION_NUM < 180000
+#define READ_STREAM_USE_BATCHING 0
+#endif
+
+#define rf_begin_read_stream(scan, sequential, callback, context) \
+	read_stream_begin_relation( \
+		((sequential) ? READ_STREAM_SEQUENTIAL : READ_STREAM_DEFAULT) | \
+			READ_STREAM_USE_BATCHING, \
+		(scan)->rs_strategy, (scan)->rs_base.rs_rd, MAIN_FORKNUM, callback, context, 0)
+
+#else
+
+/* There are no read streams, so none is ever begun. */
+typedef struct ReadStream ReadStream;
+
+#define rf_begin_read_stream(scan, sequential, callback, context) NULL
+#define read_stream_next_buffer(stream, buffer_data) InvalidBuffer
+#define read_stream_end(stream) ((void) 0)
+
+/* Lists the visible tuples of the current page.  heapgetpage() would pin it again. */
+static inline void
+heap_prepare_pagescan(TableScanDesc base)
+{
+	HeapScanDesc scan = (HeapScanDesc) base;
+	Snapshot snapshot = base->rs_snapshot;
+	Buffer buffer = scan->rs_cbuf;
+	Page page = BufferGetPage(buffer);
+	bool serializable = CheckForSerializableConflictOutNeeded(base->rs_rd, snapshot);
+	HeapTupleData tuple = {.t_tableOid = RelationGetRelid(base->rs_rd)};
+	OffsetNumber last;
+	bool all_visible;
+	int count = 0;
+
+	heap_page_prune_opt(base->rs_rd, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	TestForOldSnapshot(snapshot, base->rs_rd, page);
+	last = PageGetMaxOffsetNumber(page);
+	all_visible = PageIsAllVisible(page) && !snapshot->takenDuringRecovery;
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+		bool visible = ItemIdIsNormal(item);
+
+		if (visible && (!all_visible || serializable))
+		{
+			tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+			tuple.t_len = ItemIdGetLength(item);
+			ItemPointerSet(&tuple.t_self, scan->rs_cblock, offset);
+			visible =
+				all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot, buffer);
+			if (serializable)
+				HeapCheckForSerializableConflictOut(visible, base->rs_rd, &tuple, buffer,
+													snapshot);
+		}
+		if (visible)
+			scan->rs_vistuples[count++] = offset;
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	scan->rs_ntuples = count;
 }
+
+#endif
 
 #endif /* RF_COMPAT_H */

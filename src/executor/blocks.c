@@ -136,6 +136,7 @@ search_indexes(RfSearch *search, const List *probes)
 		index_close(lfirst(cell), NoLock);
 }
 
+/* One more member, beyond the last block, sizes the set and keeps it from being NULL. */
 static Bitmapset *
 list_blocks(TIDBitmap *found, BlockNumber nblocks)
 {
@@ -181,7 +182,7 @@ can_skip_blocks(const RfProbe *probe)
 	return probe->use->skip_blocks && rf_probe_may_use_keys(probe);
 }
 
-/* The blocks to read and the number of blocks in the table, or NULL to read them all. */
+/* The blocks to read, or NULL to read them all. */
 const Bitmapset *
 rf_choose_blocks(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int nprobes,
 				 int nprocesses)
@@ -193,8 +194,7 @@ rf_choose_blocks(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int 
 
 	for (int i = 0; i < nprobes; i++)
 		wanted |= can_skip_blocks(&probes[i]);
-	if (!wanted || !(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) ||
-		scan->rs_nblocks < FEWEST_BLOCKS || scan->rs_nblocks >= INT_MAX)
+	if (!wanted || scan->rs_nblocks < FEWEST_BLOCKS || scan->rs_nblocks >= INT_MAX)
 		return NULL;
 	if (generations == choice->generations && scan->rs_nblocks == choice->nblocks)
 		return choice->blocks;

@@ -5,24 +5,18 @@
 #ifndef RF_HEAP_H
 #define RF_HEAP_H
 
-#include "access/heapam.h"
-
 #include "executor/page.h"
+#include "executor/pager.h"
 #include "executor/probe.h"
 
 typedef struct RfHeapScan
 {
 	ScanState *node;
-	HeapScanDesc scan;
+	RfPager pager;
 	RfProbeSet *probes;
 	RfTally *tally;
 	List *ranges; /* of RfRange */
 
-	/* If not NULL, the blocks to read.  The scan's end counts as one more. */
-	const Bitmapset *blocks;
-	int last_block; /* -1 before the first */
-
-	BlockNumber pages_read;
 	HeapTupleData tuple;
 	int next_row;
 	RfPageRows rows; /* that survive on the current page */
@@ -50,7 +44,7 @@ rf_heap_next(RfHeapScan *heap, TupleTableSlot *slot)
 	heap->tuple.t_data = (HeapTupleHeader) PageGetItem(heap->rows.page, item);
 	heap->tuple.t_len = ItemIdGetLength(item);
 	ItemPointerSetOffsetNumber(&heap->tuple.t_self, offset);
-	ExecStoreBufferHeapTuple(&heap->tuple, slot, heap->scan->rs_cbuf);
+	ExecStoreBufferHeapTuple(&heap->tuple, slot, heap->pager.scan->rs_cbuf);
 	return true;
 }
 

@@ -4,6 +4,11 @@
  *
  * This does the work of heap_getattr() for a page at a time, with what depends on the
  * column alone worked out beforehand.  It is the hottest code in the extension.
+ *
+ * Left alone, it would spend most of its time waiting for memory.  A table that was read
+ *in order lies in evenly spaced buffers, so the next page can be guessed and prefetched
+ *while this one is read.  That has to be done a few lines per tuple: the processor drops
+ *most of a burst.  A wrong guess costs only bandwidth.
  */
 #include "postgres.h"
 
@@ -11,6 +16,17 @@
 
 #include "compat.h"
 #include "executor/page.h"
+
+#ifdef __GNUC__
+#define prefetch(address) __builtin_prefetch((const void *) (address))
+#else
+#define prefetch(address) ((void) 0)
+#endif
+
+#define CACHE_LINE 64
+
+/* With fewer tuples, most of a page is never looked at. */
+#define FEWEST_TO_PREFETCH_PAGE 16
 
 void
 rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
@@ -38,6 +54,20 @@ rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 			column->nfixed++;
 		}
 	}
+}
+
+/* Moves on to the page that the rows' offsets now refer to. */
+void
+rf_page_turn(RfPageRows *rows, Page page)
+{
+	uintptr_t step = (uintptr_t) page - (uintptr_t) rows->page;
+	bool in_step = step == rows->step && rows->count >= FEWEST_TO_PREFETCH_PAGE;
+
+	rows->page = page;
+	rows->step = step;
+	rows->ahead = in_step ? (uintptr_t) page + step : 0;
+	for (int i = 0; i < rows->count && !in_step; i++)
+		prefetch(&rf_page_tuple(page, rows->offsets[i])->t_hoff);
 }
 
 /* A varlena with a short header is not aligned, and padding is always zero. */
@@ -141,6 +171,9 @@ read_column(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
 	Page page = rows->page;
 	int count = rows->count;
 	int kept = 0;
+	uintptr_t ahead = rows->ahead;
+	int lines = ahead != 0 ? (BLCKSZ / CACHE_LINE + count - 1) / count : 0;
+	int pace = ahead != 0 ? (BLCKSZ + count * lines - 1) / (count * lines) : 0;
 
 	/* A tuple with more attributes than this, none NULL, has the value at fixed_offset.
 	 */
@@ -154,6 +187,9 @@ read_column(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
 		const HeapTupleHeaderData *tuple = rf_page_tuple(page, offset);
 		int64 code;
 
+		for (int line = 0; line < lines; line++, ahead += pace)
+			prefetch(ahead);
+
 		if (likely(!(tuple->t_infomask & HEAP_HASNULL) &&
 				   HeapTupleHeaderGetNatts(tuple) > fixed_beyond))
 			code = encode_value(column, encoding,
@@ -165,6 +201,7 @@ read_column(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
 		rows->offsets[kept++] = offset;
 	}
 	rows->count = kept;
+	rows->ahead = 0;
 }
 
 /*

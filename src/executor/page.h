@@ -15,6 +15,8 @@
 typedef struct RfPageRows
 {
 	Page page;
+	uintptr_t step;	 /* from the previous page's address to this one's */
+	uintptr_t ahead; /* where the next page is expected; 0 once it has been prefetched */
 	int count;
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	int64 codes[MaxHeapTuplesPerPage];
@@ -44,6 +46,7 @@ typedef struct RfPageColumn
 
 extern void rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 								const RfKeyType *key);
+extern void rf_page_turn(RfPageRows *rows, Page page);
 extern void rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns);
 
 static inline HeapTupleHeader

@@ -89,10 +89,10 @@ is_awaited(const RfProbe *probe)
 static double
 work_left(const RfScanState *state)
 {
-	if (state->heap == NULL || state->heap->blocks != NULL || state->spec.may_stop_early)
+	if (state->heap == NULL || state->spec.may_stop_early)
 		return RF_SOME_WORK_LEFT;
-	return Min(state->heap->scan->rs_nblocks /
-					   (Max(state->nprocesses, 1) * (state->heap->pages_read + 1.0)) -
+	return Min(state->heap->pager.scan->rs_nblocks /
+					   (Max(state->nprocesses, 1) * (state->heap->pager.claimed + 1.0)) -
 				   1,
 			   MOST_WORK_LEFT);
 }
@@ -126,8 +126,8 @@ open_table(RfScanState *state)
 		rf_heap_rescan(state->heap);
 
 	if (state->may_filter)
-		state->heap->blocks =
-			rf_choose_blocks(&state->blocks, state->heap->scan, state->probes,
+		state->heap->pager.blocks =
+			rf_choose_blocks(&state->blocks, state->heap->pager.scan, state->probes,
 							 state->nprobes, Max(state->nprocesses, 1));
 }
 

@@ -1,0 +1,170 @@
+/*
+ * pager.c
+ *	  Pinning a heap's pages one after the other.
+ *
+ * An ordinary heap scan is begun, which takes the predicate lock and settles where to
+ *start and how to use shared buffers, and it works out visibility.  But we turn its
+ *pages, for two reasons.  An index may have ruled out some of them.  And looking a block
+ *up in the buffer mapping table is a third of a filtered scan's time, though it is most
+ *often in the buffer after the previous one.
+ */
+#include "postgres.h"
+
+#include "access/syncscan.h"
+#include "access/tableam.h"
+#include "executor/instrument.h"
+#include "miscadmin.h"
+#include "storage/buf_internals.h"
+#include "utils/rel.h"
+
+#include "executor/pager.h"
+
+void
+rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
+			   ParallelTableScanDesc parallel, RfTally *tally)
+{
+	TableScanDesc scan = parallel != NULL ? table_beginscan_parallel(table, parallel) :
+											table_beginscan(table, snapshot, 0, NULL);
+
+	/* Only a snapshot that is not MVCC, which no query has, would have cleared this. */
+	scan->rs_flags |= SO_ALLOW_PAGEMODE;
+	*pager = (RfPager){.scan = (HeapScanDesc) scan, .tally = tally};
+}
+
+static BlockNumber
+claim_block(RfPager *pager)
+{
+	HeapScanDesc scan = pager->scan;
+	Relation table = scan->rs_base.rs_rd;
+	ParallelBlockTableScanDesc shared =
+		(ParallelBlockTableScanDesc) scan->rs_base.rs_parallel;
+	uint64 block = (uint64) scan->rs_startblock + pager->claimed++;
+
+	if (shared != NULL)
+	{
+		if (pager->claimed == 1)
+			table_block_parallelscan_startblock_init(table, scan->rs_parallelworkerdata,
+													 shared);
+		return table_block_parallelscan_nextpage(table, scan->rs_parallelworkerdata,
+												 shared);
+	}
+
+	/* A synchronized scan starts anywhere, and its last report is where it started. */
+	if (block >= scan->rs_nblocks)
+		block -= scan->rs_nblocks;
+	if (scan->rs_base.rs_flags & SO_ALLOW_SYNC)
+		ss_report_location(table, (BlockNumber) block);
+	return pager->claimed <= scan->rs_nblocks ? (BlockNumber) block : InvalidBlockNumber;
+}
+
+/*
+ * A block that is skipped has no row with one of a filter's keys.  It does no harm if the
+ * processes of a parallel scan disagree on which those are.
+ */
+static BlockNumber
+next_block(ReadStream *stream, void *context, void *buffer_data)
+{
+	RfPager *pager = context;
+
+	for (;; pager->tally->blocks_skipped++)
+	{
+		BlockNumber block = claim_block(pager);
+
+		if (block == InvalidBlockNumber || pager->blocks == NULL ||
+			bms_is_member((int) block, pager->blocks))
+			return block;
+	}
+}
+
+/* Pins the given shared buffer if it holds the block. */
+static bool
+pin_guess(HeapScanDesc scan, BlockNumber block, Buffer guess)
+{
+	Relation table = scan->rs_base.rs_rd;
+	uint32 well_used = scan->rs_strategy != NULL ? 1 : 2;
+
+	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
+	if (guess <= 1 || guess > NBuffers ||
+		BUF_STATE_GET_USAGECOUNT(
+			pg_atomic_read_u32(&GetBufferDescriptor(guess - 1)->state)) < well_used ||
+		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, guess))
+		return false;
+
+	pgstat_count_buffer_read(table);
+	pgstat_count_buffer_hit(table);
+	rf_count_io_hit(scan->rs_strategy);
+	return true;
+}
+
+static Buffer
+pin_next(RfPager *pager, Buffer previous)
+{
+	HeapScanDesc scan = pager->scan;
+	int64 reads = pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
+	BlockNumber block;
+	Buffer buffer;
+
+	if (pager->stream != NULL)
+		return read_stream_next_buffer(pager->stream, NULL);
+
+	block = next_block(NULL, pager, NULL);
+	if (block == InvalidBlockNumber)
+		return InvalidBuffer;
+	if (block == scan->rs_cblock + 1 && pin_guess(scan, block, previous + 1))
+		return previous + 1;
+
+	/* Once there is I/O to wait for, reading ahead matters more. */
+	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
+								scan->rs_strategy);
+	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads)
+		pager->stream =
+			rf_begin_read_stream(scan, pager->blocks == NULL, next_block, pager);
+	return buffer;
+}
+
+/* Once this has returned false, rescan or end. */
+bool
+rf_pager_next(RfPager *pager)
+{
+	HeapScanDesc scan = pager->scan;
+	Relation table = scan->rs_base.rs_rd;
+	Buffer previous = scan->rs_cbuf;
+
+	if (BufferIsValid(previous))
+		ReleaseBuffer(previous);
+	scan->rs_cbuf = InvalidBuffer;
+	CHECK_FOR_INTERRUPTS();
+
+	scan->rs_cbuf = pin_next(pager, previous);
+	if (!BufferIsValid(scan->rs_cbuf))
+		return false;
+	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
+	heap_prepare_pagescan(&scan->rs_base);
+
+	if (pgstat_should_count_relation(table))
+		rf_tuples_returned(table) += scan->rs_ntuples;
+	return true;
+}
+
+static void
+end_stream(RfPager *pager)
+{
+	if (pager->stream != NULL)
+		read_stream_end(pager->stream);
+	pager->stream = NULL;
+}
+
+void
+rf_pager_rescan(RfPager *pager)
+{
+	end_stream(pager);
+	table_rescan(&pager->scan->rs_base, NULL);
+	pager->claimed = 0;
+}
+
+void
+rf_pager_end(RfPager *pager)
+{
+	end_stream(pager);
+	table_endscan(&pager->scan->rs_base);
+}
