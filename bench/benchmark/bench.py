@@ -31,7 +31,6 @@ _SERVER_SETTINGS: Settings = {
     "wal_level": "minimal",
     "max_wal_senders": 0,
     "max_wal_size": "4GB",
-    "synchronous_commit": "off",
     # For thousands of partitions.
     "max_locks_per_transaction": 256,
 }
