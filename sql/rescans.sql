@@ -52,3 +52,32 @@ SELECT compare('WITH RECURSIVE walk (id, depth) AS (
 -- Adaptively, a filter is given up rather than have an aggregate computed again and again.
 SET runtime_filter.adaptive = on;
 SELECT pg_temp.per_region('(SELECT shop_id, sum(id) AS id FROM sale GROUP BY 1) p');
+RESET runtime_filter.adaptive;
+
+-- A key with a parameter is left out: the Sort or Hash above its builder is not read again when it changes.
+CREATE TEMP TABLE blank AS SELECT id AS shop_id, NULL::int AS amount FROM shop WHERE id < 15;
+ANALYZE blank;
+SET enable_nestloop = on;
+SET enable_material = off;
+SET enable_hashjoin = off;
+SET enable_mergejoin = on;
+\set merged 'SELECT p, (SELECT count(j.shop_id) FROM (SELECT 0 AS least OFFSET 0) one LEFT JOIN (SELECT b.shop_id FROM (SELECT * FROM blank ORDER BY shop_id OFFSET 0) b JOIN (SELECT shop_id, amount FROM sale ORDER BY shop_id OFFSET 0) s ON s.shop_id = b.shop_id AND coalesce(b.amount, p) = s.amount OFFSET 0) j ON j.shop_id >= one.least) FROM generate_series(1, 3) p'
+:merged;
+SELECT compare(:'merged', shape => 'Merge Join');
+RESET enable_material;
+RESET enable_hashjoin;
+RESET enable_mergejoin;
+RESET join_collapse_limit;
+CREATE TEMP TABLE batches AS SELECT generate_series(1, 3) AS p;
+CREATE TEMP TABLE batched AS SELECT id / 1000 AS batch, shop_id, amount % 4 AS amount FROM sale;
+CREATE INDEX ON batched (batch);
+ANALYZE batches, batched;
+\set hashed 'SELECT p, count(batch) FROM batches LEFT JOIN (batched s JOIN blank b USING (shop_id)) ON batch = p AND coalesce(b.amount, p) = s.amount GROUP BY p ORDER BY p'
+:hashed;
+SELECT compare(:'hashed', shape => '"Join Filter": "[^"]*COALESCE');
+
+-- A window's run condition may have a parameter that the plan does not list.  Its rows are not kept.
+SET enable_hashjoin = off;
+\set numbered 'SELECT p, (SELECT count(*) FROM (SELECT row_number() OVER (ORDER BY id) AS n FROM region WHERE id % 20 = id) t JOIN sale ON shop_id = n WHERE n <= p) FROM generate_series(1, 3) p'
+:numbered;
+SELECT compare(:'numbered', shape => 'Run Condition');

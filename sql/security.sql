@@ -56,6 +56,31 @@ FROM unnest('{account, by_condition}'::text[]) t, unnest('{8, 8000}'::int[]) key
   plan_of(format('SELECT FROM %I JOIN unnest(ARRAY[%s, -1]) k ON k = shop_id', t, key)) plan
 GROUP BY t ORDER BY t;
 
+-- No filter is read ahead from inside a view: the rows that passed it would tell the hidden keys.
+-- The function must see all 800 guesses, not the 7 that are someone's pin.
+CREATE FUNCTION peek(pin int) RETURNS bool STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM set_config('vault.seen', (current_setting('vault.seen')::int + 1)::text, false);
+  RETURN true;
+END $$;
+CREATE TABLE guess AS SELECT generate_series(1, 800) AS pin;
+ANALYZE guess;
+RESET ROLE;
+CREATE TABLE card AS SELECT id, id * 101 AS pin FROM generate_series(1, 7) id;
+CREATE TABLE holder AS SELECT id, CASE id WHEN 1 THEN 'regress_rf_clerk' ELSE 'other' END::name AS name FROM card;
+ANALYZE card, holder;
+CREATE VIEW own_card WITH (security_barrier) AS SELECT pin FROM card JOIN holder USING (id) WHERE name = current_user;
+GRANT SELECT ON own_card TO regress_rf_clerk;
+SET ROLE regress_rf_clerk;
+SET enable_hashjoin = off;
+SET enable_nestloop = on;
+SET vault.seen = 0;
+SELECT pin FROM own_card JOIN guess USING (pin) WHERE peek(guess.pin);
+SHOW vault.seen;
+SELECT compare('SELECT pin FROM own_card JOIN guess USING (pin)');
+RESET enable_hashjoin;
+RESET enable_nestloop;
+
 -- runtime_filter_why() needs the privileges that EXPLAIN does, and runs nothing.
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id');
 SELECT * FROM runtime_filter_why('DELETE FROM account USING shop WHERE id = shop_id');

@@ -5,7 +5,8 @@ import unittest
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from harness import BUILD, LOADED, Cluster, Installation, Plan, SqlError, custom_nodes, literal, total, walk
+from harness import (BUILD, LOADED, Cluster, Installation, Plan, SqlError, custom_nodes, literal,
+                     rows_removed, total, walk)
 from harness.cluster import SUPERUSER
 
 ROWS = 60000
@@ -128,6 +129,16 @@ class RemoteTest(unittest.TestCase):
             CREATE FOREIGN TABLE other (id int, {columns}) SERVER shard0 OPTIONS (table_name 'sale');
             ANALYZE other
         """)
+
+    def on_first_shard(self, setup: str, cleanup: str) -> None:
+        def run(sql: str) -> None:
+            # Our transaction there may hold locks.
+            self.session.run("ROLLBACK; BEGIN")
+            with self.shards[0].session() as remote:
+                remote.run(sql)
+
+        run(setup)
+        self.addCleanup(run, cleanup)
 
     def test_key_list(self) -> None:
         self.assert_fetches(self.check(ONE_REGION), 0.05, "key list", "key list")
@@ -261,6 +272,104 @@ class RemoteTest(unittest.TestCase):
         run = self.check("SELECT id FROM other JOIN prices USING (price)")
         self.assertEqual((run.sent, run.fetched), (["nothing"], ROWS // 2))
         self.assertEqual(total(run.plan["Plan"], "Actual Rows"), 25 * ROWS // SHOPS)
+
+    def assert_sends_nothing_to(self, remote_table: str, rows: int) -> None:
+        self.session.run(f"""
+            CREATE FOREIGN TABLE other (k int) SERVER shard0 OPTIONS (table_name '{remote_table}');
+            ANALYZE other
+        """)
+        run = self.check("SELECT k FROM other JOIN shop ON id = k WHERE region_id = 7")
+        self.assertEqual((run.sent, run.fetched), (["nothing"], rows))
+        self.assertGreater(rows_removed(run.plan), 0.9 * rows)
+
+    def test_remote_view(self) -> None:
+        # The shard would test a condition on "k" before the join, and fail to cast.
+        self.on_first_shard("""
+            CREATE TABLE kind AS SELECT 1 AS id, 'number' AS name UNION ALL SELECT 0, 'text';
+            CREATE TABLE entry AS SELECT id % 2 AS kind, CASE id % 2 WHEN 1 THEN padded ELSE name END AS value
+                FROM sale;
+            CREATE VIEW numbers AS
+                SELECT value::int AS k FROM entry JOIN kind ON id = kind WHERE name = 'number';
+            ANALYZE kind, entry
+        """, "DROP TABLE kind, entry CASCADE")
+        self.session.run("SET runtime_filter.bigtable_minsize_semijoin_reduction = 0")
+        self.assert_sends_nothing_to("numbers", ROWS // 4)
+
+    def test_remote_table_is_foreign_too(self) -> None:
+        # One hop further, the column is text.
+        last = self.shards[1]
+        self.on_first_shard(f"""
+            CREATE EXTENSION postgres_fdw;
+            CREATE SERVER next FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
+                host {literal(last.socket_dir)}, port '{last.port}', dbname 'postgres');
+            CREATE USER MAPPING FOR CURRENT_USER SERVER next OPTIONS (user '{SUPERUSER}');
+            CREATE TABLE parent (k int) PARTITION BY LIST (k);
+            CREATE FOREIGN TABLE hop PARTITION OF parent DEFAULT SERVER next OPTIONS (table_name 'sale');
+            ALTER FOREIGN TABLE hop ALTER k OPTIONS (column_name 'padded')
+        """, "DROP EXTENSION postgres_fdw CASCADE; DROP TABLE parent")
+        for table in ("hop", "parent"):
+            with self.subTest(table):
+                self.session.run("ROLLBACK; BEGIN")
+                self.assert_sends_nothing_to(table, ROWS // 2)
+
+    def test_bloom_needs_the_privilege_to_test_it(self) -> None:
+        functions = 'EXECUTE ON ALL FUNCTIONS IN SCHEMA "Tools"'
+        self.on_first_shard(f"""
+            CREATE ROLE reader LOGIN IN ROLE pg_read_all_data;
+            REVOKE {functions} FROM PUBLIC
+        """, 'DROP ROLE reader; GRANT EXECUTE ON FUNCTION "Tools".runtime_filter_passes TO PUBLIC')
+        self.session.run(NO_KEY_LIST)
+        self.session.run("ALTER USER MAPPING FOR CURRENT_USER SERVER shard0 OPTIONS (SET user 'reader')")
+        self.add_option("extensions 'runtime_filter'")
+        run = self.check("SELECT sale.id FROM sale JOIN shop USING (sparse) WHERE region_id = 7")
+        self.assertEqual(run.sent, ["min/max", "min/max"])
+
+    def test_rescan_with_a_request_in_flight(self) -> None:
+        # The scans share a connection, and the local partition satisfies LIMIT before they answer.
+        self.session.run("""
+            ALTER SERVER shard0 OPTIONS (ADD async_capable 'true');
+            CREATE TABLE spread (id int, shop_id int) PARTITION BY LIST ((id * 0));
+            CREATE TABLE spread0 PARTITION OF spread DEFAULT;
+            INSERT INTO spread SELECT id, id FROM shop;
+            SET join_collapse_limit = 1
+        """)
+        for number in (1, 2, 3):
+            self.session.run(f"""CREATE FOREIGN TABLE spread{number} PARTITION OF spread
+                                 FOR VALUES IN ({number}) SERVER shard0 OPTIONS (table_name 'sale')""")
+        self.session.run("ANALYZE spread")
+        run = self.check("""
+            SELECT n, (SELECT count(*) FROM (
+                SELECT FROM spread JOIN region ON region.id = spread.id % 25 AND region.id <> n + 10
+                JOIN shop ON shop.id = shop_id AND region_id = n LIMIT 1 + n % 2 * 100) first_rows)
+            FROM generate_series(1, 6) n""")
+        self.assertEqual([scan["Async Capable"] for scan in run.scans], [True] * 3)
+        self.assertEqual(run.sent, ["key list"] * 3)
+        self.assertEqual(self.coordinator.faults(), [])
+
+    def test_scan_does_not_see_the_statements_own_writes(self) -> None:
+        # At this cost the join opens the remote cursor before it builds.
+        self.add_option("fdw_startup_cost '0'")
+        query = """WITH added AS (INSERT INTO sale0 (id, shop_id) SELECT id, 0 FROM region RETURNING id)
+                   SELECT count(*) FROM sale0 JOIN added USING (id)"""
+        for enabled in ("on", "off"):
+            self.session.run(f"SAVEPOINT before; SET runtime_filter.enabled = {enabled}")
+            self.assertEqual(self.session.run(query), ["25"])
+            self.session.run("ROLLBACK TO before")
+        self.assertEqual(custom_nodes(self.session.explain(query), BUILD), [])
+
+    def test_keys_behind_a_security_barrier_are_not_sent(self) -> None:
+        self.session.run("""
+            CREATE TABLE secret AS
+                SELECT owner, 'shop ' || owner * 7 AS name FROM generate_series(1, 10) owner;
+            ANALYZE secret;
+            CREATE VIEW shown WITH (security_barrier) AS
+                SELECT secret.name FROM secret JOIN shop ON region_id = owner WHERE shop.id % 1000 <= 2;
+            SET enable_hashjoin = off;
+            SET enable_nestloop = on
+        """)
+        run = self.check("SELECT id FROM shown LEFT JOIN sale0 USING (name)")
+        self.assertEqual(run.sent, ["key list"])
+        self.assertEqual(set(re.findall(r"shop \d+", run.logs[0])), {"shop 7", "shop 14"})
 
     def test_text_explain_says_what_was_sent(self) -> None:
         plan = "\n".join(self.session.run(f"EXPLAIN (ANALYZE) {ONE_REGION}"))
