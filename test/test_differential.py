@@ -18,6 +18,8 @@ LEAST_SHARES = {
     evidence.SKIPPED_BLOCKS: 0.005,
     evidence.PARALLEL_REMOVED: 0.01,
     evidence.SENT: 0.005,
+    evidence.ON_DEMAND: 0.003,
+    evidence.ON_DEMAND_ADAPTIVE: 0.003,
 }
 
 

@@ -71,8 +71,10 @@ def _against(server: Server, case: Case, other: Settings, expected: list[str], e
         # This is how PostgreSQL reports leaked buffers, files and relations.
         return Verdict(failure=server.compared.messages)
     observed = {NON_EMPTY} if any(row not in (NULL, "0") for row in expected) else set()
-    # A run of its own, since instrumentation changes how nodes are called.
-    return Verdict(observed | effects(_explain(server.compared, case, other)) if explain else observed)
+    if explain:
+        # A run of its own, since instrumentation changes how nodes are called.
+        observed |= effects(_explain(server.compared, case, other), other.get(PREFIX + "adaptive") == "on")
+    return Verdict(observed)
 
 
 def _allowed(server: Server, case: Case, other: Settings, error: SqlError) -> bool:

@@ -1,6 +1,6 @@
 """What a plan shows that filters really did. Equal results prove little if they did nothing."""
 
-from harness import Plan, custom_nodes, walk
+from harness import BUILD, Plan, custom_nodes, walk
 
 REMOVED_ROWS = "removed rows"
 PRUNED = "pruned partitions"
@@ -8,14 +8,17 @@ SKIPPED_BLOCKS = "skipped blocks"
 PARALLEL = "ran in parallel"
 PARALLEL_REMOVED = "removed rows in a parallel plan"
 SENT = "sent a filter to a remote server"
+ON_DEMAND = "removed rows by a filter built on demand, with adaptive off"
+ON_DEMAND_ADAPTIVE = "removed rows by a filter built on demand, with adaptive on"
 
-EFFECTS = (REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, PARALLEL, PARALLEL_REMOVED, SENT)
+EFFECTS = (REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, PARALLEL, PARALLEL_REMOVED, SENT, ON_DEMAND,
+           ON_DEMAND_ADAPTIVE)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
              SKIPPED_BLOCKS: "Blocks Skipped"}
 
 
-def effects(plan: Plan) -> set[str]:
+def effects(plan: Plan, adaptive: bool) -> set[str]:
     scans = custom_nodes(plan)
     found = {effect for effect, counter in _COUNTERS.items() if any(scan.get(counter) for scan in scans)}
     for node in walk(plan):
@@ -25,7 +28,16 @@ def effects(plan: Plan) -> set[str]:
             found.add(SENT)
     if {PARALLEL, REMOVED_ROWS} <= found:
         found.add(PARALLEL_REMOVED)
+    if _removed_on_demand(plan):
+        found.add(ON_DEMAND_ADAPTIVE if adaptive else ON_DEMAND)
     return found
+
+
+def _removed_on_demand(plan: Plan) -> bool:
+    numbers = {built["Filter Number"] for build in custom_nodes(plan, BUILD) if build["On Demand"]
+               for built in build["Runtime Filters"]}
+    return any(used["Filter Number"] in numbers and used.get("Total Removed")
+               for scan in custom_nodes(plan) for used in scan["Runtime Filters"])
 
 
 def skipped_a_join_input(plan: Plan) -> bool:

@@ -4,6 +4,7 @@ Besides its keys every table has `id` (unique), `g` and `h` (tags from 0 to 9) a
 """
 
 from dataclasses import dataclass, field
+from typing import Optional
 
 from .keys import Domain, KeyType
 
@@ -45,6 +46,8 @@ class Schema:
     dimensions: list[Table] = field(default_factory=list)
     # Only these are written to, so the dead rows of one query do not change the plans of most others.
     targets: list[Table] = field(default_factory=list)
+    # A dimension with an index on every key.
+    lookup: Optional[Table] = None
     remote_ddl: list[str] = field(default_factory=list)
     ddl: list[str] = field(default_factory=list)
     # Temporary tables, which each session must make for itself.

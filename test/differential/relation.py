@@ -46,6 +46,8 @@ class Scope:
 
     dice: Dice
     schema: Schema
+    # Whether joins should be nested loops that look their keys up in an index.
+    lookups: bool = False
     # Tags that come from outside (parameters, outer queries), and change between rescans.
     parameters: list[str] = field(default_factory=list)
     ctes: list[str] = field(default_factory=list)

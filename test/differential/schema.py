@@ -37,6 +37,7 @@ class _Builder:
                         *self.partitioned(),
                         *(make(self) for make in dice.some(_SPECIAL_TABLES, 3))]
         schema.targets = [self.heap("target", self.layout(300), 1), self.partitioned_target()]
+        schema.lookup = self.lookup()
         if features.postgres_fdw:
             create_servers(dice, schema)
             schema.facts += self.remote()
@@ -54,6 +55,11 @@ class _Builder:
         ddl += create_heap(self.dice, name, layout, temporary)
         ddl += create_indexes(self.dice, table, indexes)
         ddl += wear(self.dice, table, layout)
+        return table
+
+    def lookup(self) -> Table:
+        table = self.heap("lookup", self.layout(self.size, True), 0)
+        self.schema.ddl += [*(f"CREATE INDEX ON lookup ({key.name})" for key in table.keys), "ANALYZE lookup"]
         return table
 
     def partitioned(self) -> list[Table]:

@@ -44,6 +44,14 @@ def planner_settings(dice: Dice, pairs: float, parallel: bool) -> Settings:
     return {**settings, **(_parallel(dice) if parallel else {"max_parallel_workers_per_gather": 0})}
 
 
+def favouring_lookups(settings: Settings, pairs: float) -> Settings:
+    """Nested loops over indexes, unless the query would be too slow should no index fit."""
+    if pairs > 12 * _MOST_NESTED_PAIRS:
+        return settings
+    return {**settings, "enable_nestloop": "on", "enable_hashjoin": "off", "enable_mergejoin": "off",
+            "enable_material": "off", "enable_seqscan": "on", "random_page_cost": 1}
+
+
 def _parallel(dice: Dice) -> Settings:
     workers = dice.weighted({1: 4, 2: 5, 3: 1})
     settings: Settings = {
@@ -63,10 +71,10 @@ def _parallel(dice: Dice) -> Settings:
     return settings
 
 
-def filter_settings(dice: Dice) -> Settings:
+def filter_settings(dice: Dice, adaptive_share: float) -> Settings:
     """Forced filters, and in a share of the queries some other mix."""
     mix: Settings = {"cost_aware": dice.chance(0.25)}
-    if dice.chance(0.25):
+    if dice.chance(adaptive_share):
         size, benefit = dice.choice([(0, 0), (0, 0), (1, 0.01), (200, 0.3)])
         mix.update(adaptive="on", bigtable_minsize_semijoin_reduction=size,
                    dynamic_semijoin_reduction_threshold=benefit)

@@ -38,6 +38,8 @@ def fact(scope: Scope, table: Optional[Table] = None) -> Relation:
 def dimension(scope: Scope) -> Relation:
     """A relation that usually has few of the keys."""
     dice = scope.dice
+    if scope.lookups and scope.schema.lookup:
+        return filtered(scope, scan(scope, scope.schema.lookup), dice.choice([0.3, 0.5, 0.7]))
     if dice.chance(0.1):
         return _generated(scope, dice.choice([1, 2, 3, 8, 25]))
     relation = scan(scope, dice.choice(scope.schema.dimensions))

@@ -8,7 +8,7 @@ from .dice import Dice
 from .hazards import hazardous_join
 from .model import TAGS, Schema
 from .relation import Relation, Scope, narrowed
-from .settings import PREFIX, Settings, filter_settings, planner_settings
+from .settings import PREFIX, Settings, favouring_lookups, filter_settings, planner_settings
 from .sources import scan
 from .trees import join, tree
 
@@ -28,16 +28,18 @@ class Case:
 
 
 def random_case(dice: Dice, schema: Schema) -> Case:
-    scope = Scope(dice, schema)
+    scope = Scope(dice, schema, lookups=dice.chance(0.12))
     form = dice.weighted(_FORMS)
     case = form(scope)
     # Starting workers costs more than most queries do, so it is rare where it would happen many times.
     parallel = dice.chance(0.04 if form in (_rescanned, _prepared) or len(scope.tables) > 4 else 0.16)
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
+    if scope.lookups:
+        planner = favouring_lookups(planner, scope.pairs)
     if form is not _modifying and any(table.name == "secured" for table in scope.tables):
         # Row security does not apply to a superuser.
         planner["role"] = "pg_read_all_data"
-    filters = filter_settings(dice)
+    filters = filter_settings(dice, adaptive_share=0.6 if scope.lookups else 0.25)
     independent = not any(table.mismatched for table in scope.tables)
     if not independent:
         filters[PREFIX + "cost_aware"] = False
