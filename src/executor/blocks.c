@@ -22,8 +22,9 @@
 #include "executor/lookup.h"
 
 /* Rough nanoseconds in a filtered scan of cached blocks */
-#define BLOCK_COST 300
-#define ROW_COST 8
+#define BLOCK_COST 200
+#define ROW_COST 5
+#define JUMP_COST 1000
 
 /* For a table that has never been counted */
 #define GUESSED_ROWS_PER_BLOCK 50
@@ -163,6 +164,7 @@ find_blocks(HeapScanDesc scan, const List *probes, int nprocesses)
 					   .nblocks = scan->rs_nblocks,
 					   .nrows = scan->rs_nblocks * density,
 					   .block_cost = (BLOCK_COST + ROW_COST * density) / nprocesses,
+					   .jump_cost = (double) JUMP_COST / nprocesses,
 					   .blocks_left = scan->rs_nblocks};
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "runtime filter lookups", ALLOCSET_DEFAULT_SIZES);

@@ -21,10 +21,10 @@
 /* Rough nanoseconds */
 #define DESCENT_COST 1000
 #define ENTRY_COST 20
-#define NEW_BLOCK_COST 100 /* for the bitmap, and for reading out of sequence */
+#define NEW_BLOCK_COST 100 /* for the bitmap */
 
 /* Lookups must promise to bring the scan's cost down to this share. */
-#define WORTHWHILE_SHARE 0.7
+#define WORTHWHILE_SHARE 0.8
 
 /* The share of the scan's cost that any lookup may spend. */
 #define GAMBLE_SHARE 0.04
@@ -34,6 +34,7 @@ typedef struct Candidate
 	const RfLookup *lookup;
 	double share; /* of the rows that it is expected to find */
 	double blocks;
+	double jumps; /* from one of those blocks to the next */
 	double cost;
 } Candidate;
 
@@ -68,8 +69,8 @@ estimate(const RfSearch *search, const RfLookup *lookup)
 
 	candidate->lookup = lookup;
 	candidate->share = Min(lookup->list->nrows / Max(distinct, 1), 1);
-	candidate->blocks = ordered * candidate->share * search->nblocks +
-						(1 - ordered) * scattered_blocks(search, candidate->share);
+	candidate->jumps = (1 - ordered) * scattered_blocks(search, candidate->share);
+	candidate->blocks = ordered * candidate->share * search->nblocks + candidate->jumps;
 	candidate->cost = (double) lookup->list->nrows * DESCENT_COST +
 					  candidate->share * search->nrows * ENTRY_COST +
 					  candidate->blocks * NEW_BLOCK_COST;
@@ -92,6 +93,7 @@ choose_count(const RfSearch *search, const List *candidates)
 	double best = search->blocks_left * search->block_cost * WORTHWHILE_SHARE;
 	double blocks = search->blocks_left;
 	double share = search->blocks_left / search->nblocks;
+	double jumps = search->blocks_left;
 	double cost = 0;
 	int count = 0;
 	ListCell *cell;
@@ -99,13 +101,16 @@ choose_count(const RfSearch *search, const List *candidates)
 	foreach(cell, candidates)
 	{
 		const Candidate *candidate = lfirst(cell);
+		double total;
 
 		cost += candidate->cost;
 		share *= candidate->share;
 		blocks = Min(Min(blocks, candidate->blocks), scattered_blocks(search, share));
-		if (cost + blocks * search->block_cost < best)
+		jumps = Min(Min(jumps, candidate->jumps), blocks);
+		total = cost + blocks * search->block_cost + jumps * search->jump_cost;
+		if (total < best)
 		{
-			best = cost + blocks * search->block_cost;
+			best = total;
 			count = foreach_current_index(cell) + 1;
 		}
 	}

@@ -70,22 +70,22 @@ finish_collecting(RfBuildState *state)
 }
 
 /* Takes the input's next row, or its end. */
-static pg_attribute_always_inline void
+static pg_noinline void
 collect(RfBuildState *state, TupleTableSlot *slot)
 {
 	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
 	Datum values[RF_MAX_COLUMNS];
 	int64 codes[RF_MAX_COLUMNS];
 
-	if (unlikely(TupIsNull(slot)))
+	if (TupIsNull(slot))
 		finish_collecting(state);
-	else if (unlikely(--state->rows_left < 0))
+	else if (--state->rows_left < 0)
 		give_up(state, RF_TOO_MANY_ROWS);
 	else if (rf_slot_key_read(&state->key, slot, values, codes))
 		for (RfDraft *draft = state->drafts; draft < state->drafts + state->nfilters;
 			 draft++)
 		{
-			rf_draft_add(draft, codes);
+			rf_draft_add(draft, rf_draft_code(draft, codes));
 			if (draft->list != NULL)
 				rf_draft_list(draft, values, econtext->ecxt_per_tuple_memory);
 		}
@@ -94,18 +94,38 @@ collect(RfBuildState *state, TupleTableSlot *slot)
 		ResetExprContext(econtext);
 }
 
+static pg_noinline TupleTableSlot *
+fetch_and_collect(RfBuildState *state)
+{
+	TupleTableSlot *slot;
+	Datum value;
+	int64 code;
+
+	if (unlikely(state->phase == RF_BUILD_WAITING))
+		start_collecting(state);
+	slot = ExecProcNode(outerPlanState(state));
+
+	/* The commonest case, one integer and no key list, has a short cut. */
+	if (!state->key.is_integer || state->drafts->list != NULL || TupIsNull(slot) ||
+		state->rows_left == 0)
+		collect(state, slot);
+	else
+	{
+		state->rows_left--;
+		if (rf_slot_key_read_integer(&state->key, slot, &value, &code))
+			rf_draft_add(state->drafts, code);
+	}
+	return slot;
+}
+
 static TupleTableSlot *
 exec_in_passing(PlanState *node)
 {
 	RfBuildState *state = (RfBuildState *) node;
-	TupleTableSlot *slot;
 
-	if (unlikely(state->phase == RF_BUILD_WAITING))
-		start_collecting(state);
-	slot = ExecProcNode(outerPlanState(node));
-	if (state->phase == RF_BUILD_COLLECTING)
-		collect(state, slot);
-	return slot;
+	if (state->phase == RF_BUILD_WAITING || state->phase == RF_BUILD_COLLECTING)
+		return fetch_and_collect(state);
+	return ExecProcNode(outerPlanState(node));
 }
 
 /* Spools the whole input, or as much of it as it takes to find that it is too large. */

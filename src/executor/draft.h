@@ -46,15 +46,20 @@ extern bool rf_draft_export(RfDraft *draft, RfPartAllocator allocate, void *cont
 extern void rf_draft_import(RfDraft *draft, const RfDraftPart *part);
 extern void rf_draft_publish(RfDraft *draft, RfFilterSummary *summary);
 
-/* Adds a key, given the codes of all the build's columns. */
-static inline void
-rf_draft_add(RfDraft *draft, const int64 *codes)
+/* The code of a key, given the codes of all the build's columns. */
+static inline int64
+rf_draft_code(const RfDraft *draft, const int64 *codes)
 {
 	int64 code = codes[draft->positions[0]];
 
 	for (int i = 1; i < draft->ncolumns; i++)
 		code = rf_combine_codes(code, codes[draft->positions[i]]);
+	return code;
+}
 
+static inline void
+rf_draft_add(RfDraft *draft, int64 code)
+{
 	draft->batch[draft->nbatched++] = code;
 	if (unlikely(draft->nbatched == RF_DRAFT_BATCH))
 		rf_draft_flush(draft);

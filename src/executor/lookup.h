@@ -31,6 +31,7 @@ typedef struct RfSearch
 	double nblocks;
 	double nrows;
 	double block_cost;	/* to this process, of having one more block scanned */
+	double jump_cost;	/* on top of that, if it does not follow the last one */
 	double blocks_left; /* after the lookups so far */
 	TIDBitmap *found;	/* what they all found; NULL before the first */
 } RfSearch;

@@ -78,16 +78,16 @@ next_block(ReadStream *stream, void *context, void *buffer_data)
 
 /* Pins the given shared buffer if it holds the block. */
 static bool
-pin_guess(HeapScanDesc scan, BlockNumber block, Buffer guess)
+pin_guess(HeapScanDesc scan, BlockNumber block, int64 guess)
 {
 	Relation table = scan->rs_base.rs_rd;
 	uint32 well_used = scan->rs_strategy != NULL ? 1 : 2;
 
 	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
-	if (guess <= 1 || guess > NBuffers ||
+	if (guess < 1 || guess > NBuffers ||
 		BUF_STATE_GET_USAGECOUNT(
 			pg_atomic_read_u32(&GetBufferDescriptor(guess - 1)->state)) < well_used ||
-		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, guess))
+		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, (Buffer) guess))
 		return false;
 
 	pgstat_count_buffer_read(table);
@@ -103,6 +103,7 @@ pin_next(RfPager *pager, Buffer previous)
 	int64 reads = pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
 	BlockNumber block;
 	Buffer buffer;
+	int64 guess;
 
 	if (pager->stream != NULL)
 		return read_stream_next_buffer(pager->stream, NULL);
@@ -110,8 +111,9 @@ pin_next(RfPager *pager, Buffer previous)
 	block = next_block(NULL, pager, NULL);
 	if (block == InvalidBlockNumber)
 		return InvalidBuffer;
-	if (block == scan->rs_cblock + 1 && pin_guess(scan, block, previous + 1))
-		return previous + 1;
+	guess = (int64) previous + block - scan->rs_cblock;
+	if (previous > 0 && pin_guess(scan, block, guess))
+		return (Buffer) guess;
 
 	/* Once there is I/O to wait for, reading ahead matters more. */
 	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,

@@ -29,6 +29,22 @@ extern void rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolum
 extern bool rf_slot_key_evaluate(const RfSlotKey *key, TupleTableSlot *slot,
 								 Datum *values, int64 *codes);
 
+static inline bool
+rf_slot_key_read_integer(const RfSlotKey *key, TupleTableSlot *slot, Datum *value,
+						 int64 *code)
+{
+	const RfSlotColumn *column = key->columns;
+
+	slot_getsomeattrs(slot, column->attno);
+	if (slot->tts_isnull[column->attno - 1])
+		return false;
+	*value = slot->tts_values[column->attno - 1];
+	*code = likely(column->encoder.encoding == RF_ENCODE_INT32) ?
+				DatumGetInt32(*value) :
+				rf_encode(&column->encoder, *value);
+	return true;
+}
+
 /*
  * Gets each column's value and code, or returns false if one is NULL.  Such a row joins
  * nothing, as every join operator here is strict.  The caller resets the ExprContext.
@@ -36,15 +52,8 @@ extern bool rf_slot_key_evaluate(const RfSlotKey *key, TupleTableSlot *slot,
 static inline bool
 rf_slot_key_read(const RfSlotKey *key, TupleTableSlot *slot, Datum *values, int64 *codes)
 {
-	bool isnull;
-
-	if (!key->is_integer)
-		return rf_slot_key_evaluate(key, slot, values, codes);
-
-	values[0] = slot_getattr(slot, key->columns[0].attno, &isnull);
-	if (!isnull)
-		codes[0] = rf_encode(&key->columns[0].encoder, values[0]);
-	return !isnull;
+	return key->is_integer ? rf_slot_key_read_integer(key, slot, values, codes) :
+							 rf_slot_key_evaluate(key, slot, values, codes);
 }
 
 #endif /* RF_SLOTKEY_H */

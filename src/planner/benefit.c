@@ -22,7 +22,7 @@
  */
 #define MIN_RETURNED_SHARE 0.02
 
-/* Collecting this many keys is not noticed. */
+/* Collecting this many keys is not noticed in a query that reads a big table. */
 #define TRIFLING_ROWS 100000
 
 double
@@ -106,7 +106,9 @@ tested_rows(const RfSite *site)
 {
 	const RfNode *node = site->node;
 
-	return node->is_heap_scan ? node->table_rows : node->rows * node->loops;
+	return Max((node->is_heap_scan ? node->table_rows : node->rows * node->loops) *
+				   node->fraction,
+			   1);
 }
 
 /* Building evaluates a key a second time, which counts if that is dear. */
@@ -220,7 +222,9 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 	RfDecision decision = {
 		.join = source->join, .source = source->node, .target = first->node};
 	Verdict verdict = judge_row_filter(planner, sites, &decision);
-	double useful_rows = Max(verdict.rows, TRIFLING_ROWS);
+	double useful_rows =
+		Max(verdict.rows,
+			TRIFLING_ROWS * (first->node->has_partition ? 1 : first->node->fraction));
 	bool in_time = source->spec.mode != RF_BUILD_LATE;
 	bool prune = in_time && rf_may_prune_partitions() &&
 				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);

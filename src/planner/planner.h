@@ -49,6 +49,7 @@ typedef struct RfNode
 	bool may_stop_early;	 /* its reader may not want all of its rows */
 	double rows;			 /* per loop, all processes together */
 	double loops;
+	double fraction;	 /* of its rows that a LIMIT above it is expected to need */
 	double table_rows;	 /* before any qual; rows, if it scans no table */
 	double largest_rows; /* no site at or below it can see more */
 

@@ -112,7 +112,8 @@ refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision
 		decision->reason = "outer or anti join: rows without a partner are returned";
 	else if (keys->count == 0)
 		decision->reason =
-			decision->join->equalities != NIL ?
+			IsA(decision->join->plan, NestLoop) &&
+					((NestLoop *) decision->join->plan)->nestParams != NIL ?
 				"nested loop: the key is already looked up through an index" :
 				"no join key that is hashable and free of volatile functions and subqueries";
 	else if (rf_has_side_effects(planner, target))

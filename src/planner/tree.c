@@ -24,6 +24,7 @@ typedef struct Above
 	double divisor; /* by which the planner has divided the rows of a partial plan */
 	double loops;
 	bool may_stop_early;
+	double fraction;
 } Above;
 
 bool
@@ -144,6 +145,17 @@ listed_children(Plan *plan)
 	}
 }
 
+/* The share of its input that a Limit is expected to read, the offset included. */
+static double
+limit_fraction(const Plan *limit)
+{
+	const Plan *input = outerPlan(limit);
+	Cost run_cost = input->total_cost - input->startup_cost;
+
+	return run_cost > 0 ? Min((limit->total_cost - input->startup_cost) / run_cost, 1) :
+						  1;
+}
+
 static RfNode *mirror(RfPlanner *planner, Plan **link, Above above);
 
 static void
@@ -164,10 +176,18 @@ mirror_children(RfPlanner *planner, RfNode *node, Above above)
 	above.may_stop_early = IsA(plan, Limit) || rf_may_abandon_input(plan, RF_OUTER) ||
 						   (above.may_stop_early && !rf_is_blocking(plan));
 
+	if (IsA(plan, Limit))
+		above.fraction *= limit_fraction(plan);
+	else if (rf_is_blocking(plan))
+		above.fraction = 1;
+
 	if (plan->lefttree != NULL)
 		mirror(planner, &plan->lefttree, above);
 	if (IsA(plan, NestLoop))
-		above.loops *= rf_child(node, RF_OUTER)->rows;
+	{
+		above.loops *= Max(rf_child(node, RF_OUTER)->rows * above.fraction, 1);
+		above.fraction = 1;
+	}
 	above.may_stop_early |= rf_may_abandon_input(plan, RF_INNER);
 	if (plan->righttree != NULL)
 		mirror(planner, &plan->righttree, above);
@@ -207,6 +227,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 	node->parent = above.parent;
 	node->in_gather = above.in_gather;
 	node->loops = above.loops;
+	node->fraction = above.fraction;
 	node->may_stop_early = above.may_stop_early;
 	if (above.parent != NULL)
 		above.parent->children = lappend(above.parent->children, node);
@@ -249,7 +270,7 @@ void
 rf_mirror_plan(RfPlanner *planner, int cursor_options)
 {
 	PlannedStmt *stmt = planner->stmt;
-	Above top = {.divisor = 1, .loops = 1};
+	Above top = {.divisor = 1, .loops = 1, .fraction = 1};
 	ListCell *cell;
 
 	planner->nparams = list_length(stmt->paramExecTypes);
