@@ -11,6 +11,9 @@ from .dataset import Dataset
 from .duckdb import add_duckdb_option
 from .options import existing_directory
 
+# Filters on the join orders and methods that stock chooses.
+_VARIANTS = {"stock-order": {"runtime_filter.cost_aware": "off"}}
+
 
 def add_kit_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kit", type=existing_directory, required=True, metavar="DIR", help="a built kit")
@@ -29,7 +32,7 @@ def find_tools(kit: Path, subdirectory: str, *files: str) -> Path:
 
 
 def run_queries(bench: Bench, dataset: Dataset, queries: dict[str, str]) -> None:
-    cases = bench.select_cases([Case(name, sql) for name, sql in queries.items()])
+    cases = bench.select_cases([Case(name, sql, variants=_VARIANTS) for name, sql in queries.items()])
     bench.load(dataset)
     bench.add_duckdb()
     for case in cases:

@@ -28,6 +28,19 @@
 /* With fewer tuples, most of a page is never looked at. */
 #define FEWEST_TO_PREFETCH_PAGE 16
 
+/*
+ * Tuples in which the value has to be searched for.  They all skip one attribute, and
+ * then the next, without a branch on the data, so that the processor can overlap their
+ * work.
+ */
+typedef struct Walk
+{
+	int count;
+	uint16 rows[MaxHeapTuplesPerPage];
+	uint32 positions[MaxHeapTuplesPerPage]; /* in the page */
+	const bits8 *bitmaps[MaxHeapTuplesPerPage];
+} Walk;
+
 void
 rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 					const RfKeyType *key)
@@ -36,6 +49,8 @@ rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 	column->by_value = TupleDescAttr(desc, column->index)->attbyval;
 	rf_encoder_init(&column->encoder, key);
 	column->missing = getmissingattr(desc, attno, &column->missing_is_null);
+	column->all_nulls = palloc0(BITMAPLEN(attno));
+	column->no_nulls = memset(palloc(BITMAPLEN(attno)), 0xFF, BITMAPLEN(attno));
 
 	column->attributes = palloc(sizeof(RfAttribute) * attno);
 	column->nfixed = 0;
@@ -70,61 +85,6 @@ rf_page_turn(RfPageRows *rows, Page page)
 		prefetch(&rf_page_tuple(page, rows->offsets[i])->t_hoff);
 }
 
-/* A varlena with a short header is not aligned, and padding is always zero. */
-static inline uint32
-align_value(const RfAttribute *attribute, const char *data, uint32 offset)
-{
-	if (attribute->length == -1 && VARATT_NOT_PAD_BYTE(data + offset))
-		return offset;
-	return TYPEALIGN(attribute->alignment, offset);
-}
-
-static inline uint32
-skip_value(const RfAttribute *attribute, const char *data, uint32 offset)
-{
-	if (attribute->length > 0)
-		return TYPEALIGN(attribute->alignment, offset) + attribute->length;
-	offset = align_value(attribute, data, offset);
-	return att_addlength_pointer(offset, attribute->length, data + offset);
-}
-
-static inline bool
-has_null_among(const HeapTupleHeaderData *tuple, int nattributes)
-{
-	uint32 nulls = 0;
-
-	if (!(tuple->t_infomask & HEAP_HASNULL))
-		return false;
-	for (int i = 0; i < nattributes / 8; i++)
-		nulls |= (uint8) ~tuple->t_bits[i];
-	if (nattributes % 8 != 0)
-		nulls |= ~tuple->t_bits[nattributes / 8] & ((1 << (nattributes % 8)) - 1);
-	return nulls != 0;
-}
-
-/* The column's value in a tuple that has the column, or NULL if it is NULL. */
-static inline const char *
-find_value(const RfPageColumn *column, const HeapTupleHeaderData *tuple)
-{
-	const char *data = (const char *) tuple + tuple->t_hoff;
-	uint32 offset = 0;
-
-	if (!has_null_among(tuple, column->index + 1))
-	{
-		offset = column->fixed_end;
-		for (int i = column->nfixed; i < column->index; i++)
-			offset = skip_value(&column->attributes[i], data, offset);
-	}
-	else if (att_isnull(column->index, tuple->t_bits))
-		return NULL;
-	else
-		for (int i = 0; i < column->index; i++)
-			if (!att_isnull(i, tuple->t_bits))
-				offset = skip_value(&column->attributes[i], data, offset);
-
-	return data + align_value(&column->attributes[column->index], data, offset);
-}
-
 static pg_attribute_always_inline int64
 encode_value(const RfPageColumn *column, RfEncoding encoding, const char *value)
 {
@@ -141,67 +101,195 @@ encode_value(const RfPageColumn *column, RfEncoding encoding, const char *value)
 	}
 }
 
-/* Returns false for NULL. */
-static pg_attribute_always_inline bool
-read_code(const RfPageColumn *column, RfEncoding encoding,
-		  const HeapTupleHeaderData *tuple, int64 *code)
-{
-	const char *value;
-
-	if (unlikely(HeapTupleHeaderGetNatts(tuple) <= column->index))
-	{
-		if (!column->missing_is_null)
-			*code = rf_encode(&column->encoder, column->missing);
-		return !column->missing_is_null;
-	}
-
-	value = find_value(column, tuple);
-	if (value != NULL)
-		*code = encode_value(column, encoding, value);
-	return value != NULL;
-}
-
-/* Is compiled once for each call, with the last two arguments as constants. */
+/*
+ * Reads the tuples that have the value at a fixed offset, and lists the others in the
+ * walk. This is the first look at each tuple, so it also prefetches.
+ */
 static pg_attribute_always_inline void
-read_column(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			bool combine)
+read_regular(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
+			 int64 *codes, Walk *walk)
 {
 	const RfAttribute *attribute = &column->attributes[column->index];
 	uint32 fixed_offset = TYPEALIGN(attribute->alignment, column->fixed_end);
+	int fewest_attributes = column->nfixed == column->index && attribute->length > 0 ?
+								column->index + 1 :
+								MaxTupleAttributeNumber + 1;
 	Page page = rows->page;
 	int count = rows->count;
-	int kept = 0;
+	int nothers = 0;
 	uintptr_t ahead = rows->ahead;
 	int lines = ahead != 0 ? (BLCKSZ / CACHE_LINE + count - 1) / count : 0;
 	int pace = ahead != 0 ? (BLCKSZ + count * lines - 1) / (count * lines) : 0;
 
-	/* A tuple with more attributes than this, none NULL, has the value at fixed_offset.
-	 */
-	int fixed_beyond = column->nfixed == column->index && attribute->length > 0 ?
-						   column->index :
-						   MaxTupleAttributeNumber;
-
 	for (int i = 0; i < count; i++)
 	{
-		OffsetNumber offset = rows->offsets[i];
-		const HeapTupleHeaderData *tuple = rf_page_tuple(page, offset);
-		int64 code;
+		const HeapTupleHeaderData *tuple = rf_page_tuple(page, rows->offsets[i]);
 
 		for (int line = 0; line < lines; line++, ahead += pace)
 			prefetch(ahead);
 
-		if (likely(!(tuple->t_infomask & HEAP_HASNULL) &&
-				   HeapTupleHeaderGetNatts(tuple) > fixed_beyond))
-			code = encode_value(column, encoding,
-								(const char *) tuple + tuple->t_hoff + fixed_offset);
-		else if (!read_code(column, encoding, tuple, &code))
-			continue;
+		if (likely(HeapTupleHeaderGetNatts(tuple) >= fewest_attributes &&
+				   !(tuple->t_infomask & HEAP_HASNULL)))
+			codes[i] = encode_value(column, encoding,
+									(const char *) tuple + tuple->t_hoff + fixed_offset);
+		else
+			walk->rows[nothers++] = i;
+	}
+	walk->count = nothers;
+	rows->ahead = 0;
+}
 
-		rows->codes[kept] = combine ? rf_combine_codes(rows->codes[i], code) : code;
-		rows->offsets[kept++] = offset;
+/* Returns the first attribute that is yet to be skipped. */
+static int
+begin_walk(const RfPageRows *rows, const RfPageColumn *column, Walk *walk)
+{
+	bool has_nulls = false;
+
+	for (int i = 0; i < walk->count; i++)
+	{
+		const HeapTupleHeaderData *tuple =
+			rf_page_tuple(rows->page, rows->offsets[walk->rows[i]]);
+		const bits8 *bitmaps[] = {column->no_nulls, tuple->t_bits};
+
+		walk->positions[i] =
+			(const char *) tuple - (const char *) rows->page + tuple->t_hoff;
+		walk->bitmaps[i] = bitmaps[(tuple->t_infomask & HEAP_HASNULL) != 0];
+		if (unlikely(HeapTupleHeaderGetNatts(tuple) <= column->index))
+			walk->bitmaps[i] = column->all_nulls;
+		has_nulls |= walk->bitmaps[i] != column->no_nulls;
+	}
+	if (has_nulls)
+		return 0;
+
+	for (int i = 0; i < walk->count; i++)
+		walk->positions[i] += column->fixed_end;
+	return column->nfixed;
+}
+
+/* All ones if the attribute is not NULL, else zero. */
+static inline uint32
+presence(const bits8 *bitmap, uint32 index)
+{
+	return -(uint32) ((bitmap[index / 8] >> (index % 8)) & 1);
+}
+
+/* A varlena with a short header is not aligned, and padding is always zero. */
+static inline uint32
+align_value(const RfAttribute *attribute, const char *page, uint32 position)
+{
+	if (attribute->length == -1 && VARATT_NOT_PAD_BYTE(page + position))
+		return position;
+	return TYPEALIGN(attribute->alignment, position);
+}
+
+static void
+skip_fixed(Walk *walk, uint32 index, RfAttribute attribute)
+{
+	for (int i = 0, count = walk->count; i < count; i++)
+	{
+		uint32 position = walk->positions[i];
+		uint32 size =
+			TYPEALIGN(attribute.alignment, position) + attribute.length - position;
+
+		walk->positions[i] = position + (size & presence(walk->bitmaps[i], index));
+	}
+}
+
+static void
+skip_variable(Walk *walk, uint32 index, RfAttribute attribute, const char *page)
+{
+	for (int i = 0, count = walk->count; i < count; i++)
+	{
+		uint32 present = presence(walk->bitmaps[i], index);
+		uint32 position = walk->positions[i];
+		const char *value = page + (position & present);
+		bool is_short =
+			(attribute.length == -1) & VARATT_IS_1B(value) & !VARATT_IS_1B_E(value);
+
+		if (unlikely(present & !is_short))
+		{
+			position = align_value(&attribute, page, position);
+			walk->positions[i] =
+				att_addlength_pointer(position, attribute.length, page + position);
+		}
+		else
+			walk->positions[i] = position + (VARSIZE_1B(value) & present);
+	}
+}
+
+/*
+ * Reads the tuples of the walk, and gives those whose value is NULL an invalid offset.
+ * Returns whether there were any.
+ */
+static pg_attribute_always_inline bool
+read_others(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
+			int64 *codes, Walk *walk)
+{
+	const char *page = (const char *) rows->page;
+	bool has_nulls = false;
+
+	for (int index = begin_walk(rows, column, walk); index < column->index; index++)
+		if (column->attributes[index].length > 0)
+			skip_fixed(walk, index, column->attributes[index]);
+		else
+			skip_variable(walk, index, column->attributes[index], page);
+
+	for (int i = 0; i < walk->count; i++)
+	{
+		int row = walk->rows[i];
+
+		if (presence(walk->bitmaps[i], column->index))
+			codes[row] =
+				encode_value(column, encoding,
+							 page + align_value(&column->attributes[column->index], page,
+												walk->positions[i]));
+		else if (walk->bitmaps[i] == column->all_nulls && !column->missing_is_null)
+			codes[row] = rf_encode(&column->encoder, column->missing);
+		else
+		{
+			rows->offsets[row] = InvalidOffsetNumber;
+			codes[row] = 0;
+			has_nulls = true;
+		}
+	}
+	return has_nulls;
+}
+
+/* Is compiled once for each call, with the encoding as a constant. */
+static pg_attribute_always_inline bool
+read_column_as(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
+			   int64 *codes)
+{
+	Walk walk;
+
+	read_regular(rows, column, encoding, codes, &walk);
+	return walk.count > 0 && read_others(rows, column, encoding, codes, &walk);
+}
+
+static bool
+read_column(RfPageRows *rows, const RfPageColumn *column, int64 *codes)
+{
+	if (column->encoder.encoding == RF_ENCODE_INT32)
+		return read_column_as(rows, column, RF_ENCODE_INT32, codes);
+	if (column->encoder.encoding == RF_ENCODE_INT64)
+		return read_column_as(rows, column, RF_ENCODE_INT64, codes);
+	return read_column_as(rows, column, RF_ENCODE_FUNCTION, codes);
+}
+
+static void
+drop_nulls(RfPageRows *rows)
+{
+	int kept = 0;
+
+	for (int i = 0, count = rows->count; i < count; i++)
+	{
+		OffsetNumber offset = rows->offsets[i];
+
+		rows->codes[kept] = rows->codes[i];
+		rows->offsets[kept] = offset;
+		kept += offset != InvalidOffsetNumber;
 	}
 	rows->count = kept;
-	rows->ahead = 0;
 }
 
 /*
@@ -211,13 +299,14 @@ read_column(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
 void
 rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns)
 {
-	if (columns[0].encoder.encoding == RF_ENCODE_INT32)
-		read_column(rows, &columns[0], RF_ENCODE_INT32, false);
-	else if (columns[0].encoder.encoding == RF_ENCODE_INT64)
-		read_column(rows, &columns[0], RF_ENCODE_INT64, false);
-	else
-		read_column(rows, &columns[0], RF_ENCODE_FUNCTION, false);
+	for (int i = 0; i < ncolumns; i++)
+	{
+		bool has_nulls =
+			read_column(rows, &columns[i], i == 0 ? rows->codes : rows->more_codes);
 
-	for (int i = 1; i < ncolumns; i++)
-		read_column(rows, &columns[i], RF_ENCODE_FUNCTION, true);
+		for (int row = 0; i > 0 && row < rows->count; row++)
+			rows->codes[row] = rf_combine_codes(rows->codes[row], rows->more_codes[row]);
+		if (has_nulls)
+			drop_nulls(rows);
+	}
 }

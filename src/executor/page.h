@@ -20,6 +20,7 @@ typedef struct RfPageRows
 	int count;
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	int64 codes[MaxHeapTuplesPerPage];
+	int64 more_codes[MaxHeapTuplesPerPage]; /* of a further column */
 } RfPageRows;
 
 typedef struct RfAttribute
@@ -39,7 +40,10 @@ typedef struct RfPageColumn
 	int nfixed;
 	uint32 fixed_end;
 
+	const bits8 *no_nulls; /* the bitmap of a tuple that has none */
+
 	/* For tuples that are older than the column */
+	const bits8 *all_nulls;
 	bool missing_is_null;
 	Datum missing;
 } RfPageColumn;

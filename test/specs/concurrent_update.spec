@@ -33,6 +33,15 @@ step merge
 	SELECT sum(amount) FROM fact;
 }
 step lock { SELECT id, key, amount FROM fact JOIN dim USING (key) WHERE wanted AND id % 50 = 0 FOR UPDATE; }
+# A nested loop that looks each row up in dim, whose filter is built on demand.
+step lookups
+{
+	CREATE INDEX ON dim (key);
+	INSERT INTO dim SELECT key, key % 2 = 0 FROM generate_series(40, 20000) key;
+	ANALYZE dim;
+	SET enable_hashjoin = off;
+	SET enable_nestloop = on;
+}
 step effects { SELECT * FROM effects(); }
 
 permutation plain change_amount update commit effects
@@ -47,3 +56,5 @@ permutation btree change_both lock commit effects
 permutation partitioned change_amount update commit effects
 permutation partitioned change_key delete commit effects
 permutation partitioned change_both lock commit effects
+permutation plain lookups change_amount update commit effects
+permutation plain lookups change_both lock commit effects
