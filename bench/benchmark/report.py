@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .progress import status
-from .result import DUCKDB_ARM, FILTERED_ARM, STOCK_ARM, Result, mean_speedup, speedups
+from .result import FILTERED_ARM, STOCK_ARM, Result, mean_speedup, speedups
 
 _ROW = "{:<26} {:>13} {:>13} {:>9}  {}"
 
@@ -65,7 +65,7 @@ class Report:
 
     def finish(self) -> int:
         """Print the summary and return the exit status."""
-        for arm in (FILTERED_ARM, DUCKDB_ARM):
+        for arm in self._arms():
             if len(ratios := speedups(self._results, arm)) > 1:
                 print(f"{arm}: geometric mean {mean_speedup(self._results, arm):.2f}x over {len(ratios)}"
                       f" queries, from {min(ratios):.2f}x to {max(ratios):.2f}x")
@@ -74,6 +74,11 @@ class Report:
             print(f"FAILED: {', '.join(failed)}")
         return int(bool(failed))
 
+    def _arms(self) -> list[str]:
+        """Those that are compared with stock."""
+        arms = dict.fromkeys(arm for result in self._results for arm in result.samples)
+        return [arm for arm in arms if arm != STOCK_ARM]
+
     def _save(self) -> None:
         if self._options.json:
             document = {
@@ -81,9 +86,7 @@ class Report:
                 "versions": self.versions,
                 "machine": _machine(),
                 "options": vars(self._options),
-                "geometric_mean": {
-                    arm: mean_speedup(self._results, arm) for arm in (FILTERED_ARM, DUCKDB_ARM)
-                },
+                "geometric_mean": {arm: mean_speedup(self._results, arm) for arm in self._arms()},
                 "results": [asdict(result) for result in self._results],
             }
             self._options.json.write_text(json.dumps(document, indent=1, default=str) + "\n")
