@@ -83,8 +83,7 @@ typedef struct RfScanSpec
 typedef struct RfRemoteSpec
 {
 	int plan_node_id;
-	Oid table; /* whose statistics count its work; none if a RuntimeFilterScan counts it
-				*/
+	Oid table; /* to count its work for, unless a RuntimeFilterScan above does */
 	int param; /* the first of RF_REMOTE_PARAMS per column; -1 to send nothing */
 	RfUseSpec use;
 } RfRemoteSpec;

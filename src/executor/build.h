@@ -42,6 +42,16 @@ typedef struct RfBuildState
 	dsa_area *area; /* for RF_BUILD_SHARED, unless this process is on its own */
 } RfBuildState;
 
+typedef struct RfBuildRoutine
+{
+	ExecProcNodeMtd exec;
+	RfProvider provide;
+} RfBuildRoutine;
+
 extern void rf_build_enable(RfBuildState *state, PlanState *join);
+
+/* build_modes.c */
+extern const RfBuildRoutine rf_build_routines[]; /* by RfBuildMode */
+extern void rf_build_give_up(RfBuildState *state, RfOutcome outcome);
 
 #endif /* RF_BUILD_H */

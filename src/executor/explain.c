@@ -3,7 +3,7 @@
  *	  What EXPLAIN shows of our nodes.
  *
  * Property names are a promise to programs that read plans.  Text leaves out what is
- *zero, as core does; the other formats always have the same properties.
+ * zero, as core does; the other formats always have the same properties.
  */
 #include "postgres.h"
 

@@ -2,8 +2,8 @@
  * link.c
  *	  Connecting the nodes of a plan that is about to run.
  *
- * A builder must be able to reach its join, and a ForeignScan must learn of
- * its filters.  No node knows its parent, so this is done once the whole tree exists.
+ * A builder must be able to reach its join, and a ForeignScan must learn of its filters.
+ * No node knows its parent, so this is done once the whole tree exists.
  */
 #include "postgres.h"
 

@@ -6,9 +6,9 @@
  * column alone worked out beforehand.  It is the hottest code in the extension.
  *
  * Left alone, it would spend most of its time waiting for memory.  A table that was read
- *in order lies in evenly spaced buffers, so the next page can be guessed and prefetched
- *while this one is read.  That has to be done a few lines per tuple: the processor drops
- *most of a burst.  A wrong guess costs only bandwidth.
+ * in order lies in evenly spaced buffers, so the next page can be guessed and prefetched
+ * while this one is read.  That has to be done a few lines per tuple: the processor drops
+ * most of a burst.  A wrong guess costs only bandwidth.
  */
 #include "postgres.h"
 

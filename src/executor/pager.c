@@ -3,10 +3,10 @@
  *	  Pinning a heap's pages one after the other.
  *
  * An ordinary heap scan is begun, which takes the predicate lock and settles where to
- *start and how to use shared buffers, and it works out visibility.  But we turn its
- *pages, for two reasons.  An index may have ruled out some of them.  And looking a block
- *up in the buffer mapping table is a third of a filtered scan's time, though it is most
- *often in the buffer after the previous one.
+ * start and how to use shared buffers, and it works out visibility.  But we turn its
+ * pages, for two reasons.  An index may have ruled out some of them.  And looking a block
+ * up in the buffer mapping table is a third of a filtered scan's time, though it is most
+ * often in the buffer after the previous one.
  */
 #include "postgres.h"
 

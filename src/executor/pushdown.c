@@ -7,8 +7,8 @@
  *	  ($1 IS NULL OR key = ANY ($1)) AND ($2 IS NULL OR key >= $2) AND ...
  *
  * postgres_fdw reads them whenever it opens its cursor.  The other server plans with
- *their values, so the NULL ones cost nothing and the others can use its indexes and
- *partitions.
+ * their values, so the NULL ones cost nothing and the others can use its indexes and
+ * partitions.
  */
 #include "postgres.h"
 
@@ -162,8 +162,10 @@ add_filter_tests(const RfPushdown *pushdown, Condition *condition, Filter *filte
 		if (OidIsValid(remote->type) &&
 			compares_naturally(&use->columns[i].key, var->vartype))
 		{
-			/* The two servers may sort text differently, whatever their collations'
-			 * names. */
+			/*
+			 * The two servers may sort text differently, whatever their collations'
+			 * names.
+			 */
 			*column = (Column){remote, !type_is_collatable(var->vartype),
 							   &pushdown->node->ss.ps.state->es_param_exec_vals[param]};
 			add_column_tests(condition, column, param);

@@ -10,6 +10,9 @@
 #include "filter/filter.h"
 #include "filter/keylist.h"
 
+/* Asks a builder for a filter that it has not published. */
+typedef void (*RfProvider)(void *builder, double work_left);
+
 /* One filter, as one process sees it. */
 typedef struct RfEntry
 {
@@ -18,8 +21,7 @@ typedef struct RfEntry
 	uint64 generation;	   /* changes with the filter */
 	bool is_degraded;	   /* known only where the filter is built */
 
-	/* Asks the builder for a filter that it has not published; NULL if there is none. */
-	void (*provide)(void *builder, double work_left);
+	RfProvider provide; /* NULL if there is no one to ask */
 	void *builder;
 
 	/* Made from the published images when first needed */

@@ -29,8 +29,7 @@ typedef struct RfScanState
 	RfProbeSet page_probes;
 	RfProbeSet slot_probes;
 	bool stay_close;
-	int until_poll; /* fetches before it asks again for late filters; 0 if none is missing
-					 */
+	int until_poll; /* fetches before it asks for late filters again, or 0 */
 
 	RfTally tally;
 

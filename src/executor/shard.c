@@ -4,7 +4,7 @@
  *
  * postgres_fdw has no interface for this, but it runs whatever SQL a ForeignScan holds,
  * with the scan's fdw_exprs as parameters.  So a changed copy of the plan node is all
- *that it takes, and connections, transactions and errors remain postgres_fdw's business.
+ * that it takes, and connections, transactions and errors remain postgres_fdw's business.
  *
  * A foreign table's columns need not have the types of the remote ones: values travel as
  * text.  The remote '007' is our 7, so nothing is sent before the catalog there has shown

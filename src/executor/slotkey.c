@@ -18,7 +18,8 @@ rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolumns,
 	{
 		const Var *var = (Var *) columns[i].expr;
 
-		/* With no parent, an expression suits any kind of slot and is not JIT-compiled.
+		/*
+		 * With no parent, an expression suits any kind of slot and is not JIT-compiled.
 		 */
 		if (IsA(var, Var) && var->varattno > 0)
 			key->columns[i].attno = var->varattno;

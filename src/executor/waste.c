@@ -4,7 +4,7 @@
  *
  * A filter would spare the loop the lookups that find nothing, and whatever was done to
  * their rows before.  It is built if the lookups that are yet to be wasted should cost
- *well more than the key scan, or if that scan is a trifle beside the whole query.
+ * well more than the key scan, or if that scan is a trifle beside the whole query.
  */
 #include "postgres.h"
 
@@ -39,7 +39,8 @@ scan_cost(const ScanState *scan)
 		   rows * (ROW_COST + CONDITION_COST * list_length(scan->ps.plan->qual));
 }
 
-/* work_left is how much the outer input has yet to do, as a multiple of what it has done.
+/*
+ * work_left is how much the outer input has yet to do, as a multiple of what it has done.
  */
 bool
 rf_waste_repays(RfWaste *waste, const ScanState *key_scan, double work_left)

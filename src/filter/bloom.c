@@ -2,10 +2,10 @@
  * bloom.c
  *	  The kernels of a split-block bloom filter.
  *
- * The upper half of a code's hash picks a 256-bit block, and the lower half picks one
- * bit in each of the block's eight words, so a test touches one cache line and is a
- * handful of vector instructions (Putze, Sanders and Singler, "Cache-, Hash- and
- * Space-Efficient Bloom Filters").  Words are little-endian on every machine.
+ * The upper half of a code's hash picks a 256-bit block, and the lower half picks one bit
+ * in each of the block's eight words, so a test touches one cache line and is a handful
+ * of vector instructions (Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient
+ * Bloom Filters").  Words are little-endian on every machine.
  *
  * The AVX2 kernels and the portable ones set and test the very same bits.
  */

@@ -27,8 +27,8 @@
 #define BLOOM_USELESS_BITS 3
 
 /*
- * A bitmap is exact and needs no hash, so it is worth several times a bloom's memory,
- * and is always worth what fits the first-level cache.
+ * A bitmap is exact and needs no hash, so it is worth several times a bloom's memory, and
+ * is always worth what fits the first-level cache.
  */
 #define BITMAP_BYTES_PER_KEY 16
 #define BITMAP_FREE_BYTES 32768

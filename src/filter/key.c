@@ -3,8 +3,8 @@
  *	  Turning join keys into 64-bit codes.
  *
  * A filter is a set of codes, and all that it needs of them is that keys which the join
- * finds equal get the same code.  Where the operator's "equal" means byte-equal, the
- * code is the integer itself or a hash of the bytes.  Everything else goes through the
+ * finds equal get the same code.  Where the operator's "equal" means byte-equal, the code
+ * is the integer itself or a hash of the bytes.  Everything else goes through the
  * operator's own hash functions, as the join does.
  */
 #include "postgres.h"
@@ -117,8 +117,8 @@ rf_key_types(Oid eqop, Oid collation, RfKeyType *left, RfKeyType *right)
 }
 
 /*
- * Given two ways to encode the same column: do they yield the same codes?  If so, what
- * is equal under the one operator gets one code under the other.
+ * Given two ways to encode the same column: do they yield the same codes?  If so, what is
+ * equal under the one operator gets one code under the other.
  */
 bool
 rf_same_equality(const RfKeyType *a, const RfKeyType *b)
@@ -162,9 +162,9 @@ rf_key_hash_is_harmless(const RfKeyType *key)
 }
 
 /*
- * Would an index or a partition key with this operator family and collation find all
- * the values that the join finds equal to a key?  Deterministic collations differ in
- * order alone.
+ * Would an index or a partition key with this operator family and collation find all the
+ * values that the join finds equal to a key?  Deterministic collations differ in order
+ * alone.
  */
 bool
 rf_key_fits_opfamily(const RfKeyType *key, Oid opfamily, Oid collation)

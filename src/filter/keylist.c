@@ -8,8 +8,8 @@
  * only each column's least and greatest value.
  *
  * Keys are kept flat, so that the list's image can be copied to other processes: a row is
- * its values in order, each a Datum or the detoasted bytes, padded to
- * MAXALIGN.  Rows are told apart by their bytes.
+ * its values in order, each a Datum or the detoasted bytes, padded to MAXALIGN.  Rows are
+ * told apart by their bytes.
  */
 #include "postgres.h"
 

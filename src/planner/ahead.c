@@ -3,8 +3,8 @@
  *	  Sources that are read before their join would read them.
  *
  * Their rows are kept for the join, so nothing runs twice.  That pays if the input is
- *small, or has a small origin: in (fact1 JOIN dim) JOIN fact2, where fact2 is hashed, dim
- *can filter fact2.
+ * small, or has a small origin: in (fact1 JOIN dim) JOIN fact2, where fact2 is hashed,
+ * dim can filter fact2.
  */
 #include "postgres.h"
 

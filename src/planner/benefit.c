@@ -137,7 +137,8 @@ typedef struct Verdict
 	double rows;
 } Verdict;
 
-/* Such a filter is for when the estimates are wrong, so the executor weighs it instead.
+/*
+ * Such a filter is for when the estimates are wrong, so the executor weighs it instead.
  */
 static Verdict
 judge_late_filter(const RfSource *source, double table_rows, RfDecision *decision)

@@ -6,9 +6,9 @@
  * two relations, so they are made again here, for less.  Row counts stay as they are.
  *
  * Take an outer input that is driven by a sequential scan.  Its run cost is a *floor*,
- *for reading the pages and testing each row, and a part that goes with the rows that the
- *scan returns.  A filter that removes a share of those rows removes that share of the
- *second part.  Joins lower down have had their own discounts, so the shares multiply.
+ * for reading the pages and testing each row, and a part that goes with the rows that the
+ * scan returns.  A filter that removes a share of those rows removes that share of the
+ * second part.  Joins lower down have had their own discounts, so the shares multiply.
  */
 #include "postgres.h"
 
@@ -117,8 +117,10 @@ is_range_partitioned_by(const RelOptInfo *table, const Var *column)
 	return key != NULL && key->varattno == column->varattno;
 }
 
-/* What a filter from this inner input would save the outer one; 0 if none would be
- * planned. */
+/*
+ * What a filter from this inner input would save the outer one; 0 if none would be
+ * planned.
+ */
 static Cost
 discount(const Proposal *proposal, const Path *outer, double inner_rows)
 {

@@ -151,8 +151,8 @@ target_distinct(RfPlanner *planner, const List *sites, int i)
  * Estimates the share of rows that pass a filter, in sites that scan one table.
  *
  * There are two ways to see it, and each errs on the high side where the other does not.
- * The join's own estimate is too high if a row has many partners, and says nothing if
- * the join returns unmatched rows.  Comparing distinct keys is too high if the source has
+ * The join's own estimate is too high if a row has many partners, and says nothing if the
+ * join returns unmatched rows.  Comparing distinct keys is too high if the source has
  * keys that the table lacks.
  */
 double
@@ -189,10 +189,13 @@ rf_estimate_share(RfPlanner *planner, const List *sites)
 		if (!(site->columns & (1 << position)))
 			continue;
 
-		/* Without statistics, and with no other estimate, hope that the key is unique. */
+		/*
+		 * Without statistics, suppose that the table has all the keys that the source's
+		 * largest one has, or if there is no other estimate, that its own are unique.
+		 */
 		distinct = target_distinct(planner, sites, i++);
 		if (distinct == 0)
-			distinct = by_join ? 1 : rows;
+			distinct = by_join ? source->node->largest_rows : rows;
 
 		combinations *= distinct;
 		share = Min(

@@ -8,8 +8,8 @@
  * once the lookups have wasted more than it costs.
  *
  * This is the one place where rows are read twice.  The key scan has only those
- *conditions that cannot fail and have no parameter, so under the same snapshot it finds
- *every key that a lookup could, and has no other effect.
+ * conditions that cannot fail and have no parameter, so under the same snapshot it finds
+ * every key that a lookup could, and has no other effect.
  */
 #include "postgres.h"
 

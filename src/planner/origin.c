@@ -24,7 +24,7 @@ add_join_origins(List *origins, RfNode *join, const RfKey *projected, bool reach
 	RfSide side = ((Var *) projected->expr)->varno == OUTER_VAR ? RF_OUTER : RF_INNER;
 	RfKey key = *projected;
 
-	if (!rf_key_enter_input(&key, side == RF_OUTER ? OUTER_VAR : INNER_VAR))
+	if (!rf_expr_enter_input(&key.expr, side == RF_OUTER ? OUTER_VAR : INNER_VAR))
 		return origins;
 	origins = add_origins(origins, rf_child(join, side), &key, reachable);
 
@@ -87,7 +87,7 @@ add_origins(List *origins, RfNode *node, const RfKey *key, bool reachable)
 			return origins;
 	}
 
-	if (!rf_key_enter_input(&below, varno))
+	if (!rf_expr_enter_input(&below.expr, varno))
 		return origins;
 	return add_origins(origins, linitial(node->children), &below, reachable);
 }

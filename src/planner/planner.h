@@ -175,15 +175,19 @@ extern bool rf_statement_hides_rows(RfPlanner *planner);
 /* keys.c */
 extern void rf_key_simplify(Expr **expr, RfKeyType *type);
 extern bool rf_key_project(RfKey *key, const List *targetlist);
-extern bool rf_key_enter_input(RfKey *key, int varno);
-extern bool rf_key_transfer(RfKey *key, RfNode *join, RfSide from);
-extern bool rf_key_is_grouped(const RfKey *key, int ncolumns, const AttrNumber *columns,
-							  const Oid *operators, const Oid *collations);
+extern bool rf_expr_is_movable(Expr *expr);
+extern bool rf_expr_enter_input(Expr **expr, int varno);
 extern void rf_keys_add(RfKeys *keys, const RfKey *key);
 extern int rf_keys_columns(const RfKeys *keys);
-extern List *rf_join_equalities(RfNode *join);
-extern bool rf_join_discards(JoinType jointype, RfSide side);
 extern Expr *rf_table_expr(const RfNode *node, Expr *output_expr);
+
+/* equality.c */
+extern bool rf_join_discards(JoinType jointype, RfSide side);
+extern List *rf_join_equalities(RfNode *join);
+extern bool rf_key_transfer(RfKey *key, RfNode *join, RfSide from);
+
+/* grouping.c */
+extern bool rf_groups_by(const Plan *plan, const RfKey *key);
 
 /* origin.c */
 typedef struct RfOrigin

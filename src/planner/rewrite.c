@@ -80,9 +80,8 @@ connect_site(RfPlanner *planner, const RfSite *site)
 		}
 
 		/*
-		 * An asynchronous scan must not
-		 * have its rescan put off, with a request in flight; it notices a new filter by
-		 * itself.
+		 * An asynchronous scan must not have its rescan put off, with a request in
+		 * flight; it notices a new filter by itself.
 		 */
 		if (!rf_build_can_repeat(source->spec.mode) || plan->async_capable ||
 			bms_is_member(param + RF_PARAM_IMAGE, plan->extParam))

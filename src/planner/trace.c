@@ -100,7 +100,8 @@ add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
 	if (route->fragile && !(route->needs_guard && IsA(node->plan, Sort)))
 		return NULL;
 
-	/* A filter that comes at any moment could cut a group in two, and misses its Gather.
+	/*
+	 * A filter that comes at any moment could cut a group in two, and misses its Gather.
 	 */
 	if (tracer->source->spec.mode == RF_BUILD_LATE &&
 		(route->needs_guard || route->across_gather))
@@ -217,7 +218,7 @@ keys_of_input(Tracer *tracer, const RfNode *node, const RfKeys *keys, int varno,
 		RfKey key = keys->keys[i];
 
 		if (!rf_key_project(&key, node->plan->targetlist) ||
-			!rf_key_enter_input(&key, varno))
+			!rf_expr_enter_input(&key.expr, varno))
 			continue;
 		key.blind |= holds_back && !key_can_move(tracer, &key);
 		rf_keys_add(&result, &key);
@@ -242,7 +243,8 @@ descend(Tracer *tracer, RfNode *child, Route route, const RfKeys *keys)
 {
 	RfKeys evaluable = evaluable_keys(keys);
 
-	/* With its next row removed, such a node reads on beyond where the plan would stop.
+	/*
+	 * With its next row removed, such a node reads on beyond where the plan would stop.
 	 */
 	if (child->may_stop_early && looks_ahead(child->parent->plan) &&
 		!rf_is_blocking(child->plan))
@@ -315,7 +317,8 @@ trace_join(Tracer *tracer, RfNode *node, Route route)
 			}
 		}
 
-		/* An index lookup for a key that the outer input was filtered on finds no more.
+		/*
+		 * An index lookup for a key that the outer input was filtered on finds no more.
 		 */
 		if (keys.count == 0 || (side == RF_INNER && passed && IsA(node->plan, NestLoop) &&
 								((NestLoop *) node->plan)->nestParams != NIL))
@@ -326,63 +329,6 @@ trace_join(Tracer *tracer, RfNode *node, Route route)
 			passed |= descend(tracer, rf_child(node, side), below, &keys) == arrived;
 	}
 	return passed;
-}
-
-/* How many of an Agg's leading columns are in every one of its grouping sets. */
-static int
-always_grouped(const Agg *agg)
-{
-	int count = agg->numCols;
-	ListCell *cell;
-
-	foreach(cell, agg->groupingSets)
-		count = Min(count, list_length(lfirst(cell)));
-	return count;
-}
-
-static bool
-setop_groups_by(const SetOp *setop, const RfKey *key)
-{
-	Oid *operators = palloc(sizeof(Oid) * setop->numCols);
-
-	for (int i = 0; i < setop->numCols; i++)
-		operators[i] =
-			rf_setop_sorts(setop) ?
-				get_equality_op_for_ordering_op(rf_setop_operators(setop)[i], NULL) :
-				rf_setop_operators(setop)[i];
-	return rf_key_is_grouped(key, setop->numCols, rf_setop_columns(setop), operators,
-							 rf_setop_collations(setop));
-}
-
-static bool
-groups_by(const Plan *plan, const RfKey *key)
-{
-	const Agg *agg = (const Agg *) plan;
-	const Group *group = (const Group *) plan;
-	const Unique *unique = (const Unique *) plan;
-	const WindowAgg *window = (const WindowAgg *) plan;
-	ListCell *cell;
-
-	switch (nodeTag(plan))
-	{
-		case T_Agg:
-			foreach(cell, agg->chain)
-				if (!groups_by(lfirst(cell), key))
-					return false;
-			return rf_key_is_grouped(key, always_grouped(agg), agg->grpColIdx,
-									 agg->grpOperators, agg->grpCollations);
-		case T_Group:
-			return rf_key_is_grouped(key, group->numCols, group->grpColIdx,
-									 group->grpOperators, group->grpCollations);
-		case T_Unique:
-			return rf_key_is_grouped(key, unique->numCols, unique->uniqColIdx,
-									 unique->uniqOperators, unique->uniqCollations);
-		case T_WindowAgg:
-			return rf_key_is_grouped(key, window->partNumCols, window->partColIdx,
-									 window->partOperators, window->partCollations);
-		default:
-			return setop_groups_by(castNode(SetOp, unconstify(Plan *, plan)), key);
-	}
 }
 
 /* Sends the same keys into all of a node's inputs; returns whether all keys got there. */
@@ -409,7 +355,7 @@ trace_groups(Tracer *tracer, RfNode *node, Route route)
 	int grouped = 0;
 
 	for (int i = 0; i < keys.count; i++)
-		if (groups_by(node->plan, &keys.keys[i]))
+		if (rf_groups_by(node->plan, &keys.keys[i]))
 			grouped |= 1 << keys.keys[i].position;
 	keep_keys(&keys, grouped);
 

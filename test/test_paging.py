@@ -1,0 +1,78 @@
+"""A filtered scan turns its own pages. It must see each once, wherever they are and wherever it starts."""
+
+import unittest
+
+from harness import FORCED, Cluster, Installation, Session, Settings, rows_removed, total, walk
+from support.demo import enter_for_module
+
+SERVER: Settings = {
+    "shared_buffers": "8MB", "autovacuum": "off", "jit": "off", "max_parallel_workers_per_gather": 0,
+    "enable_mergejoin": "off", "enable_nestloop": "off", "parallel_setup_cost": 0, "parallel_tuple_cost": 0,
+}
+
+# "large" is twice the size of shared buffers. The others fit, and were filled in turns, so their buffers mix.
+SCHEMA = """
+CREATE TABLE dim AS SELECT generate_series(0, 999, 20) AS key;
+CREATE TABLE large AS SELECT id, id % 1000 AS key, id / 400 AS day FROM generate_series(0, 379999) id;
+CREATE INDEX ON large USING brin (day) WITH (pages_per_range = 4);
+CREATE TABLE days AS SELECT unnest(ARRAY[3, 4, 500, 940]) AS day;
+CREATE TABLE odd (LIKE large);
+CREATE TABLE even (LIKE large);
+SELECT format('INSERT INTO %s SELECT * FROM large WHERE day = %s', (ARRAY['even', 'odd'])[n % 2 + 1], n)
+FROM generate_series(0, 79) n \\gexec
+DELETE FROM odd WHERE id % 3 = 0 OR day = 11;
+ANALYZE"""
+
+cluster = Cluster(Installation(), SERVER)
+
+
+def setUpModule() -> None:
+    enter_for_module(cluster.installation)
+    enter_for_module(cluster).session().run(SCHEMA)
+
+
+def query(join: str) -> str:
+    return f"SELECT count(*), sum(id) FROM {join}"
+
+
+class PagingTest(unittest.TestCase):
+    def check(self, session: Session, join: str) -> None:
+        expected = cluster.session().value(query(join))
+        # Buffers are guessed only once they have been used a few times.
+        for _ in range(3):
+            self.assertEqual(session.value(query(join)), expected)
+        self.assertGreater(rows_removed(session.explain(query(join))), 0)
+
+    def test_scattered_buffers_and_dead_tuples(self) -> None:
+        for table in ("odd", "even"):
+            self.check(cluster.session(FORCED), f"{table} JOIN dim USING (key)")
+
+    def test_table_larger_than_shared_buffers(self) -> None:
+        for workers in (0, 2):
+            session = cluster.session({**FORCED, "max_parallel_workers_per_gather": workers})
+            self.check(session, "large JOIN dim USING (key)")
+
+    def test_synchronized_scan_wraps_around(self) -> None:
+        session = cluster.session(FORCED)
+        session.run("SELECT FROM large OFFSET 200000 LIMIT 1")
+        first = "SELECT id FROM large JOIN dim USING (key) LIMIT 1"
+        start = session.value(first)
+        self.assertGreater(int(start), 100000)
+
+        self.check(session, "large JOIN dim USING (key)")
+        self.check(session, "large JOIN days USING (day)")
+        plan = session.explain(query("large JOIN days USING (day)"))
+        self.assertGreater(sum(total(node, "Blocks Skipped") for node in walk(plan)), 0)
+        self.assertEqual(session.value(first), start)
+
+    def test_core_counts_the_same_pages_and_tuples(self) -> None:
+        counts = """
+            BEGIN; {0} \\g /dev/null
+            SELECT pg_stat_get_xact_blocks_fetched(relid), seq_scan, seq_tup_read
+            FROM pg_stat_xact_user_tables WHERE relname = 'odd'; COMMIT""".format(query("odd JOIN dim USING (key)"))
+        for _ in range(3):
+            self.assertEqual(cluster.session(FORCED).value(counts), cluster.session().value(counts))
+
+
+if __name__ == "__main__":
+    unittest.main()
