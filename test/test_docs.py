@@ -2,10 +2,10 @@
 
 import re
 import unittest
-from contextlib import ExitStack
 from pathlib import Path
 
 from harness import LOADED, REPOSITORY, Cluster, Installation, Session
+from support.demo import enter_for_module, load_demo
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 SHARDS = 2
@@ -21,33 +21,32 @@ def words(text: str) -> list[str]:
     return re.findall(r"[A-Za-z_]+", text)
 
 
+installation = Installation()
+coordinator, *shards = (Cluster(installation) for _ in range(1 + SHARDS))
+
+
+def setUpModule() -> None:
+    enter_for_module(installation)
+    for cluster in (coordinator, *shards):
+        enter_for_module(cluster)
+    with coordinator.session(database="template1") as session:
+        load_demo(session)
+
+
 class DocsTest(unittest.TestCase):
-    coordinator: Cluster
-    shards: list[Cluster]
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        stack = ExitStack()
-        cls.addClassCleanup(stack.close)
-        installation = stack.enter_context(Installation())
-        cls.coordinator, *cls.shards = (stack.enter_context(Cluster(installation)) for _ in range(1 + SHARDS))
-        scripts = "".join((REPOSITORY / "bench/sql" / name).read_text() for name in ("pick.sql", "demo_data.sql"))
-        with cls.coordinator.session(database="template1") as session:
-            session.run(f"\\set scale 0.04\n{scripts}\nVACUUM ANALYZE")
-
     def run_example(self, session: Session, sql: str) -> str:
         if sql.startswith("-- On each shard"):
-            for shard in self.shards:
+            for shard in shards:
                 shard.session().run(sql)
             return ""
-        for number, shard in enumerate(self.shards):
+        for number, shard in enumerate(shards):
             sql = sql.replace(f"'shard{number}.example.org'",
                               f"'{shard.socket_dir}', port '{shard.port}', dbname 'postgres'")
         return "\n".join(session.run(sql))
 
     def run_page(self, page: Path) -> int:
-        self.coordinator.session().run("DROP DATABASE IF EXISTS shop (FORCE); CREATE DATABASE shop")
-        session = self.coordinator.session(LOADED, "shop")
+        coordinator.session().run("DROP DATABASE IF EXISTS shop (FORCE); CREATE DATABASE shop")
+        session = coordinator.session(LOADED, "shop")
         if page.name != "README.md":
             session.run("CREATE EXTENSION runtime_filter")
         examples = EXAMPLE.findall(page.read_text())

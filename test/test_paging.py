@@ -66,10 +66,10 @@ class PagingTest(unittest.TestCase):
         self.assertEqual(session.value(first), start)
 
     def test_core_counts_the_same_pages_and_tuples(self) -> None:
-        counts = """
-            BEGIN; {0} \\g /dev/null
+        counts = f"""
+            BEGIN; {query("odd JOIN dim USING (key)")} \\g /dev/null
             SELECT pg_stat_get_xact_blocks_fetched(relid), seq_scan, seq_tup_read
-            FROM pg_stat_xact_user_tables WHERE relname = 'odd'; COMMIT""".format(query("odd JOIN dim USING (key)"))
+            FROM pg_stat_xact_user_tables WHERE relname = 'odd'; COMMIT"""
         for _ in range(3):
             self.assertEqual(cluster.session(FORCED).value(counts), cluster.session().value(counts))
 
