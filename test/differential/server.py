@@ -51,11 +51,11 @@ class Server:
         """Restart after a crash, and return what the log says about it."""
         # A fast stop would wait for crash recovery, and fail if that has not begun.
         self.cluster.stop("immediate")
-        lines = self.cluster.log_path.read_text(errors="replace").splitlines()
+        faults = self.cluster.faults()
         self.cluster.log_path.write_text("")
         self.cluster.start()
         self._connect()
-        return "\n".join(line for line in lines if any(w in line for w in ("TRAP", "PANIC", "by signal")))
+        return "\n".join(faults)
 
     def _connect(self) -> None:
         self._sessions = [self.cluster.session({**settings, **SESSION_SETTINGS}, DATABASE)

@@ -97,10 +97,6 @@ class Cluster:
         while self._sessions:
             self._sessions.pop().close()
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def env(self, settings: Settings = STOCK, database: str = "postgres", user: str = SUPERUSER
             ) -> dict[str, str]:
         """An environment in which psql, pgbench and the like are on the path and connect to this server."""
