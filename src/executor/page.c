@@ -7,8 +7,9 @@
  *
  * Left alone, it would spend most of its time waiting for memory.  A table that was read
  * in order lies in evenly spaced buffers, so the next page can be guessed and prefetched
- * while this one is read.  That has to be done a few lines per tuple: the processor drops
- * most of a burst.  A wrong guess costs only bandwidth.
+ * while this one is read.  That has to be done a few lines per tuple, and into the
+ * second-level cache: otherwise the processor drops most of the requests.  A wrong guess
+ * costs only bandwidth.
  */
 #include "postgres.h"
 
@@ -18,7 +19,7 @@
 #include "executor/page.h"
 
 #ifdef __GNUC__
-#define prefetch(address) __builtin_prefetch((const void *) (address))
+#define prefetch(address) __builtin_prefetch((const void *) (address), 0, 2)
 #else
 #define prefetch(address) ((void) 0)
 #endif
