@@ -33,6 +33,22 @@ SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id < shop_i
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id WHERE amount > random()');
 SELECT * FROM runtime_filter_why('SELECT FROM (TABLE sale LIMIT 9000) s JOIN shop ON shop.id = shop_id');
 
+-- Nested loops.
+BEGIN;
+CREATE INDEX ON shop (id);
+SET LOCAL enable_nestloop = on;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_material = off;
+\set lookups 'SELECT FROM sale LEFT JOIN shop ON shop.id = shop_id WHERE region_id < 19'
+SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id');
+SELECT * FROM runtime_filter_why(:'lookups');
+SET LOCAL runtime_filter.bigtable_minsize_semijoin_reduction = 20001;
+SELECT * FROM runtime_filter_why(:'lookups');
+SET LOCAL runtime_filter.bigtable_minsize_semijoin_reduction = 0;
+SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN refund USING (id)');
+SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN refund USING (id) WHERE refund.amount > random() - 1');
+ROLLBACK;
+
 -- A partitioned table goes by its own name.
 CREATE TEMP TABLE parted (k int) PARTITION BY LIST (k);
 CREATE TEMP TABLE parted1 PARTITION OF parted FOR VALUES IN (1);
@@ -41,6 +57,7 @@ INSERT INTO parted SELECT shop_id FROM refund;
 ANALYZE parted;
 SET runtime_filter.bigtable_minsize_semijoin_reduction = 50000;
 SELECT * FROM runtime_filter_why('SELECT FROM parted JOIN region ON id = k');
+SELECT * FROM runtime_filter_why('SELECT FROM (TABLE parted ORDER BY k OFFSET 0) p JOIN region ON id = 100 / k');
 
 -- The statement is planned, not run.
 SELECT filtered FROM runtime_filter_why('DELETE FROM parted USING region WHERE id = k');

@@ -57,6 +57,14 @@
 #define rf_tuples_returned(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
 #endif
 
+/* pgstat_count_heap_getnext(), many times over. */
+static inline void
+rf_count_tuples_returned(Relation table, int64 count)
+{
+	if (pgstat_should_count_relation(table))
+		rf_tuples_returned(table) += count;
+}
+
 #if PG_VERSION_NUM >= 180000
 #define rf_setop_columns(setop) ((setop)->cmpColIdx)
 #define rf_setop_collations(setop) ((setop)->cmpCollations)

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import FORCED, Cluster, Installation, Session, Settings, rows_removed, total, walk
+from harness import FORCED, PARALLEL, Cluster, Installation, Session, Settings, rows_removed, total, walk
 from support.demo import enter_for_module
 
 SERVER: Settings = {
@@ -51,6 +51,18 @@ class PagingTest(unittest.TestCase):
         for workers in (0, 2):
             session = cluster.session({**FORCED, "max_parallel_workers_per_gather": workers})
             self.check(session, "large JOIN dim USING (key)")
+
+    def test_workers_leave_shared_buffers_intact(self) -> None:
+        # They unmap what they have scanned, and here that includes changes that are nowhere else yet.
+        with Cluster(cluster.installation, {**SERVER, "shared_buffers": "64MB"}) as roomy:
+            roomy.session().run(SCHEMA)
+            expected = roomy.session().value(query("large JOIN dim USING (key)"))
+            session = roomy.session({**FORCED, **PARALLEL, "parallel_leader_participation": "off"})
+            session.run("CREATE TABLE copied (LIKE large); INSERT INTO copied TABLE large; ANALYZE copied")
+            join = query("copied JOIN dim USING (key)")
+            self.assertIn("Gather", [node["Node Type"] for node in walk(session.explain(join))])
+            self.assertGreater(rows_removed(session.explain(join)), 0)
+            self.assertEqual([session.value(join), roomy.session().value(join)], [expected] * 2)
 
     def test_synchronized_scan_wraps_around(self) -> None:
         session = cluster.session(FORCED)

@@ -356,6 +356,9 @@ class RemoteTest(unittest.TestCase):
             self.assertEqual(self.session.run(query), ["25"])
             self.session.run("ROLLBACK TO before")
         self.assertEqual(custom_nodes(self.session.explain(query), BUILD), [])
+        self.session.run("CREATE EXTENSION IF NOT EXISTS runtime_filter")
+        self.assertIn("might write to a foreign table",
+                      self.session.value(f"SELECT reason FROM runtime_filter_why($${query}$$)"))
 
     def test_keys_behind_a_security_barrier_are_not_sent(self) -> None:
         self.session.run("""

@@ -3,14 +3,15 @@
 import itertools
 import os
 import unittest
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Iterator
 
 from harness import (
-    BUILD, EXTENSION, FORCED, PARALLEL, PRELOADED, SERVER_WRAPPER,
+    BUILD, EXTENSION, FORCED, PARALLEL, PRELOADED, QUERY_CANCELED, SERVER_WRAPPER,
     Cluster, Installation, Session, Settings, SqlError, custom_nodes, rows_removed,
 )
 from support.demo import HANG_SECONDS, QUERY, DemoCase, enter_for_module, load_demo, wait_for
+from support.portals import PortalSession
 
 SERVER: Settings = {
     **PRELOADED, **FORCED, "jit": "off", "enable_mergejoin": "off", "enable_nestloop": "off",
@@ -45,7 +46,7 @@ CREATE INDEX ON btree (id);
 CREATE INDEX ON brin USING brin (id) WITH (pages_per_range = 16);
 VACUUM ANALYZE"""
 
-QUERY_CANCELED, ADMIN_SHUTDOWN, TOO_COMPLEX = "57014", "57P01", "54001"
+ADMIN_SHUTDOWN, TOO_COMPLEX = "57P01", "54001"
 
 cluster = Cluster(Installation(), SERVER)
 
@@ -64,6 +65,28 @@ class RobustnessCase(DemoCase):
 
     def tearDown(self) -> None:
         self.assertEqual(cluster.faults(), [])
+
+
+class SwitchTest(RobustnessCase):
+    def test_switched_between_the_leaders_start_and_the_workers(self) -> None:
+        # The leader has read some of the keys before a worker is there, and the sleep leaves them the rest.
+        self.admin.run("""
+            CREATE FUNCTION slow(key int) RETURNS bool STABLE PARALLEL SAFE COST 1 LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(0.03) WHERE key % 5000 = 0; RETURN true; END'""")
+        query = """SELECT count(*) FROM store_sales a JOIN store_sales b USING (ticket)
+                   WHERE b.ticket % 50 = 0 AND slow(b.ticket)"""
+        expected = self.admin.run(f"SET {EXTENSION}.enabled = off; {query}")
+        with cluster.session(PARALLEL) as session:
+            self.assertGreater(rows_removed(session.explain(query)), 0)
+
+        for leader, workers in (("off", "on"), ("on", "off")):
+            with self.subTest(leader=leader), closing(PortalSession(cluster)) as portals:
+                portals.run("".join(f"SET {name} = {value};" for name, value in PARALLEL.items()))
+                self.assertEqual(portals.run(f"PREPARE q AS {query}; EXECUTE q"), expected)
+                portals.run(f"BEGIN; SET {EXTENSION}.enabled = {leader}")
+                portals.bind("q")
+                portals.run(f"SET {EXTENSION}.enabled = {workers}")
+                self.assertEqual(portals.execute("q"), expected)
 
 
 class InterruptionTest(RobustnessCase):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from harness import Session, SqlError, custom_nodes
+from harness import QUERY_CANCELED, Session, SqlError, custom_nodes
 
 from .case import Case
 from .duckdb import DuckDB
 from .equality import same_answer
 from .result import DUCKDB_ARM, FILTERED_ARM, STOCK_ARM, Result
-from .timing import QUERY_CANCELED, Arm, interleave
+from .timing import Arm, interleave
 
 
 class Comparison:

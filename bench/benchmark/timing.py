@@ -2,15 +2,13 @@
 
 from typing import Callable, Mapping
 
-from harness import SqlError
+from harness import QUERY_CANCELED, SqlError
 
 from .progress import status
 from .result import FILTERED_ARM, STOCK_ARM, Result
 
 # Runs the query once and returns the milliseconds taken.
 Arm = Callable[[], float]
-
-QUERY_CANCELED = "57014"
 
 # A first run this long has not been changed much by cold caches, and is too dear to throw away.
 _LONG_MS = 2000

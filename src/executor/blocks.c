@@ -39,13 +39,13 @@ rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy, ScanKey key)
 	Relation index = lookup->index;
 	int k = lookup->index_column;
 	Oid type = lookup->list->columns[lookup->column].key.type;
-	Oid operator= get_opfamily_member(index->rd_opfamily[k], index->rd_opcintype[k], type,
-									  (int16) strategy);
+	Oid opno = get_opfamily_member(index->rd_opfamily[k], index->rd_opcintype[k], type,
+								   (int16) strategy);
 
-	if (OidIsValid(operator))
+	if (OidIsValid(opno))
 		ScanKeyEntryInitialize(key, 0, (AttrNumber) (k + 1), strategy, type,
-							   index->rd_indcollation[k], get_opcode(operator), 0);
-	return OidIsValid(operator);
+							   index->rd_indcollation[k], get_opcode(opno), 0);
+	return OidIsValid(opno);
 }
 
 TIDBitmap *

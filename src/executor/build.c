@@ -13,6 +13,7 @@
 
 #include "executor/build.h"
 #include "executor/explain.h"
+#include "executor/screen.h"
 #include "executor/wrapper.h"
 #include "settings.h"
 
@@ -42,6 +43,9 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 										   ALLOCSET_DEFAULT_SIZES);
 	rf_slot_key_init(&state->key, state->spec.columns, state->spec.ncolumns,
 					 node->ps_ExprContext);
+
+	rf_screen_scan(state->spec.mode == RF_BUILD_LATE ? linitial(state->css.custom_ps) :
+													   outerPlanState(node));
 
 	state->drafts = palloc(sizeof(RfDraft) * state->nfilters);
 	for (int i = 0; i < state->nfilters; i++)
@@ -169,6 +173,17 @@ attach(RfBuildState *state, RfShare *share)
 		state->area = state->css.ss.ps.state->es_query_dsa;
 }
 
+/*
+ * A process that reads keys without collecting them must leave the others no filter.  The
+ * processes can disagree: each goes by the settings as they were when it started.
+ */
+static void
+veto_if_off(RfBuildState *state)
+{
+	if (state->area != NULL && state->phase == RF_BUILD_OFF)
+		rf_share_enlist(state->share);
+}
+
 /* The leader may come too late for the next build, and then gets no rescan. */
 static void
 reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *share)
@@ -179,6 +194,7 @@ reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *share)
 		return;
 	rf_share_reset(share, state->area);
 	start_over(state);
+	veto_if_off(state);
 }
 
 static void
@@ -189,15 +205,11 @@ initialize_dsm(CustomScanState *node, ParallelContext *context, void *share)
 	reinitialize_dsm(node, context, share);
 }
 
-/* A worker that reads keys without collecting them leaves the others no filter. */
 static void
 initialize_worker(CustomScanState *node, shm_toc *toc, void *share)
 {
-	RfBuildState *state = (RfBuildState *) node;
-
-	attach(state, share);
-	if (state->area != NULL && state->phase == RF_BUILD_OFF)
-		rf_share_enlist(share);
+	attach((RfBuildState *) node, share);
+	veto_if_off((RfBuildState *) node);
 }
 
 static void

@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "executor/heap.h"
-#include "executor/ranges.h"
+#include "executor/quals.h"
 
 RfHeapScan *
 rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbeSet *probes,
@@ -21,7 +21,7 @@ rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbeSet *probe
 	rf_pager_begin(&heap->pager, table, node->ps.state->es_snapshot, parallel, tally);
 	heap->probes = probes;
 	heap->tally = tally;
-	heap->ranges = rf_find_ranges(node->ps.plan->qual, RelationGetDescr(table));
+	heap->page_quals = rf_find_page_quals(node->ps.plan->qual, RelationGetDescr(table));
 	heap->tuple.t_tableOid = RelationGetRelid(table);
 	return heap;
 }
@@ -52,14 +52,6 @@ rf_heap_prepare_probe(RfHeapScan *heap, RfProbe *probe)
 			castNode(Var, use->columns[i].expr)->varattno, &use->columns[i].key);
 }
 
-static void
-select_rows(RfPageRows *rows, const RfPageColumn *columns, int ncolumns,
-			const RfFilter *filter)
-{
-	rf_page_read_key(rows, columns, ncolumns);
-	rows->count = rf_filter_select(filter, rows->codes, rows->offsets, rows->count);
-}
-
 /* A row that fails a filter has a key that the join's other input lacks. */
 static void
 apply_probes(RfHeapScan *heap)
@@ -76,7 +68,7 @@ apply_probes(RfHeapScan *heap)
 
 		if (rf_probe_is_paused(probe, before))
 			continue;
-		select_rows(rows, probe->page_columns, probe->use->ncolumns, probe->filter);
+		rf_page_select(rows, probe->page_columns, probe->use->ncolumns, probe->filter);
 		rf_probe_count(set, probe, before, before - rows->count);
 		tested = true;
 	}
@@ -86,21 +78,6 @@ apply_probes(RfHeapScan *heap)
 	heap->tally->rows_tested += tested ? visible : 0;
 	heap->tally->rows_removed += visible - rows->count;
 	InstrCountFiltered2(heap->node, visible - rows->count);
-}
-
-static void
-apply_ranges(RfHeapScan *heap)
-{
-	int before = heap->rows.count;
-	ListCell *cell;
-
-	foreach(cell, heap->ranges)
-	{
-		const RfRange *range = lfirst(cell);
-
-		select_rows(&heap->rows, &range->column, 1, &range->filter);
-	}
-	InstrCountFiltered1(heap->node, before - heap->rows.count);
 }
 
 /* Moves on to a page with survivors.  Once it has returned false, rescan or stop. */
@@ -114,19 +91,19 @@ rf_heap_next_page(RfHeapScan *heap)
 	do
 	{
 		MemoryContext old;
+		int removed;
 
 		heap->rows.count = 0;
 		if (!rf_pager_next(&heap->pager))
 			return false;
-		heap->rows.count = (int) scan->rs_ntuples;
-		memcpy(heap->rows.offsets, scan->rs_vistuples,
-			   sizeof(OffsetNumber) * heap->rows.count);
-		rf_page_turn(&heap->rows, BufferGetPage(scan->rs_cbuf));
+		rf_page_turn(&heap->rows, BufferGetPage(scan->rs_cbuf), scan->rs_vistuples,
+					 (int) scan->rs_ntuples);
 
 		ResetExprContext(econtext);
 		old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 		apply_probes(heap);
-		apply_ranges(heap);
+		removed = rf_apply_page_quals(heap->page_quals, &heap->rows);
+		InstrCountFiltered1(heap->node, removed);
 		MemoryContextSwitchTo(old);
 	} while (heap->rows.count == 0);
 

@@ -15,7 +15,7 @@ typedef struct RfHeapScan
 	RfPager pager;
 	RfProbeSet *probes;
 	RfTally *tally;
-	List *ranges; /* of RfRange */
+	List *page_quals;
 
 	HeapTupleData tuple;
 	int next_row;

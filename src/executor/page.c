@@ -29,6 +29,14 @@
 /* With fewer tuples, most of a page is never looked at. */
 #define FEWEST_TO_PREFETCH_PAGE 16
 
+/* Spreads the prefetches of one page over the tuples of another. */
+typedef struct Pacer
+{
+	uintptr_t next;
+	uintptr_t stride;
+	int pairs; /* of prefetches per tuple */
+} Pacer;
+
 /*
  * Tuples in which the value has to be searched for.  They all skip one attribute, and
  * then the next, without a branch on the data, so that the processor can overlap their
@@ -70,20 +78,29 @@ rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 			column->nfixed++;
 		}
 	}
+
+	column->fixed_offset =
+		TYPEALIGN(column->attributes[column->index].alignment, column->fixed_end);
+	column->fewest_attributes =
+		column->nfixed == column->index && column->attributes[column->index].length > 0 ?
+			attno :
+			MaxTupleAttributeNumber + 1;
 }
 
-/* Moves on to the page that the rows' offsets now refer to. */
+/* Moves on to these tuples of another page. */
 void
-rf_page_turn(RfPageRows *rows, Page page)
+rf_page_turn(RfPageRows *rows, Page page, const OffsetNumber *offsets, int count)
 {
 	uintptr_t step = (uintptr_t) page - (uintptr_t) rows->page;
-	bool in_step = step == rows->step && rows->count >= FEWEST_TO_PREFETCH_PAGE;
+	bool in_step = step == rows->step && count >= FEWEST_TO_PREFETCH_PAGE;
 
+	memcpy(rows->offsets, offsets, sizeof(OffsetNumber) * count);
+	rows->count = count;
 	rows->page = page;
 	rows->step = step;
 	rows->ahead = in_step ? (uintptr_t) page + step : 0;
-	for (int i = 0; i < rows->count && !in_step; i++)
-		prefetch(&rf_page_tuple(page, rows->offsets[i])->t_hoff);
+	for (int i = 0; i < count && !in_step; i++)
+		prefetch(&rf_page_tuple(page, offsets[i])->t_hoff);
 }
 
 static pg_attribute_always_inline int64
@@ -102,42 +119,121 @@ encode_value(const RfPageColumn *column, RfEncoding encoding, const char *value)
 	}
 }
 
+/* Takes on the prefetching of the next page, unless that is done. */
+static inline Pacer
+begin_pacing(RfPageRows *rows)
+{
+	Pacer pacer = {.next = rows->ahead};
+
+	if (rows->ahead != 0)
+	{
+		pacer.pairs = (BLCKSZ / CACHE_LINE / 2 + rows->count - 1) / rows->count;
+		pacer.stride = BLCKSZ / (2 * pacer.pairs * rows->count) + 1;
+	}
+	rows->ahead = 0;
+	return pacer;
+}
+
+static inline void
+prefetch_pair(Pacer *pacer)
+{
+	prefetch(pacer->next);
+	prefetch(pacer->next + pacer->stride);
+	pacer->next += 2 * pacer->stride;
+}
+
+/* Prefetches one tuple's share.  For narrow tuples, the loop itself would show. */
+static pg_attribute_always_inline void
+keep_pace(Pacer *pacer)
+{
+	if (likely(pacer->pairs == 1))
+		prefetch_pair(pacer);
+	else
+		for (int i = 0; i < pacer->pairs; i++)
+			prefetch_pair(pacer);
+}
+
+/* Is the value at its fixed offset in this tuple? */
+static inline bool
+is_regular(const HeapTupleHeaderData *tuple, int fewest_attributes)
+{
+	return HeapTupleHeaderGetNatts(tuple) >= fewest_attributes &&
+		   !(tuple->t_infomask & HEAP_HASNULL);
+}
+
 /*
- * Reads the tuples that have the value at a fixed offset, and lists the others in the
- * walk. This is the first look at each tuple, so it also prefetches.
+ * The commonest first look at a page, in one loop: what is done between two prefetches
+ * is nearly free.  Returns false if it has kept tuples that it could not test.
  */
+static pg_attribute_always_inline bool
+sift_regular(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
+			 RfFilter exact)
+{
+	Pacer pacer = begin_pacing(rows);
+	uint32 fixed_offset = column->fixed_offset;
+	int fewest_attributes = column->fewest_attributes;
+	Page page = rows->page;
+	OffsetNumber *kept = rows->offsets;
+	bool tested_all = true;
+
+	for (const OffsetNumber *offset = kept, *end = kept + rows->count; offset < end;
+		 offset++)
+	{
+		const HeapTupleHeaderData *tuple = rf_page_tuple(page, *offset);
+
+		keep_pace(&pacer);
+		*kept = *offset;
+		if (likely(is_regular(tuple, fewest_attributes)))
+			kept +=
+				rf_exact_contains(&exact, encode_value(column, encoding,
+													   (const char *) tuple +
+														   tuple->t_hoff + fixed_offset));
+		else
+		{
+			kept++;
+			tested_all = false;
+		}
+	}
+	rows->count = (int) (kept - rows->offsets);
+	return tested_all;
+}
+
+/* Returns whether the filter has been applied in full. */
+static pg_noinline bool
+sift(RfPageRows *rows, const RfPageColumn *column, const RfFilter *filter)
+{
+	if (filter->kind != RF_FILTER_EXACT || rows->ahead == 0 ||
+		column->fewest_attributes > MaxTupleAttributeNumber)
+		return false;
+	if (column->encoder.encoding == RF_ENCODE_INT32)
+		return sift_regular(rows, column, RF_ENCODE_INT32, *filter);
+	return column->encoder.encoding == RF_ENCODE_INT64 &&
+		   sift_regular(rows, column, RF_ENCODE_INT64, *filter);
+}
+
+/* Reads the regular tuples, and lists the others in the walk. */
 static pg_attribute_always_inline void
 read_regular(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
 			 int64 *codes, Walk *walk)
 {
-	const RfAttribute *attribute = &column->attributes[column->index];
-	uint32 fixed_offset = TYPEALIGN(attribute->alignment, column->fixed_end);
-	int fewest_attributes = column->nfixed == column->index && attribute->length > 0 ?
-								column->index + 1 :
-								MaxTupleAttributeNumber + 1;
+	Pacer pacer = begin_pacing(rows);
+	uint32 fixed_offset = column->fixed_offset;
+	int fewest_attributes = column->fewest_attributes;
 	Page page = rows->page;
-	int count = rows->count;
 	int nothers = 0;
-	uintptr_t ahead = rows->ahead;
-	int lines = ahead != 0 ? (BLCKSZ / CACHE_LINE + count - 1) / count : 0;
-	int pace = ahead != 0 ? (BLCKSZ + count * lines - 1) / (count * lines) : 0;
 
-	for (int i = 0; i < count; i++)
+	for (int i = 0, count = rows->count; i < count; i++)
 	{
 		const HeapTupleHeaderData *tuple = rf_page_tuple(page, rows->offsets[i]);
 
-		for (int line = 0; line < lines; line++, ahead += pace)
-			prefetch(ahead);
-
-		if (likely(HeapTupleHeaderGetNatts(tuple) >= fewest_attributes &&
-				   !(tuple->t_infomask & HEAP_HASNULL)))
+		keep_pace(&pacer);
+		if (likely(is_regular(tuple, fewest_attributes)))
 			codes[i] = encode_value(column, encoding,
 									(const char *) tuple + tuple->t_hoff + fixed_offset);
 		else
 			walk->rows[nothers++] = i;
 	}
 	walk->count = nothers;
-	rows->ahead = 0;
 }
 
 /* Returns the first attribute that is yet to be skipped. */
@@ -294,12 +390,16 @@ drop_nulls(RfPageRows *rows)
 }
 
 /*
- * Sets the rows' codes, and drops those whose key has a NULL: every operator that they
- * are read for is strict.  May leave garbage in the current memory context.
+ * Drops the rows whose key fails the filter or has a NULL: every operator that a key is
+ * read for is strict.  May leave garbage in the current memory context.
  */
 void
-rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns)
+rf_page_select(RfPageRows *rows, const RfPageColumn *columns, int ncolumns,
+			   const RfFilter *filter)
 {
+	if (ncolumns == 1 && sift(rows, columns, filter))
+		return;
+
 	for (int i = 0; i < ncolumns; i++)
 	{
 		bool has_nulls =
@@ -310,4 +410,5 @@ rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns)
 		if (has_nulls)
 			drop_nulls(rows);
 	}
+	rows->count = rf_filter_select(filter, rows->codes, rows->offsets, rows->count);
 }

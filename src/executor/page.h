@@ -9,6 +9,7 @@
 #include "access/tupdesc.h"
 #include "storage/bufpage.h"
 
+#include "filter/filter.h"
 #include "filter/key.h"
 
 /* Tuples of one pinned page, and a code for each. */
@@ -40,6 +41,11 @@ typedef struct RfPageColumn
 	int nfixed;
 	uint32 fixed_end;
 
+	/* A tuple with no NULL and this many attributes is regular, and has the value here.
+	 */
+	int fewest_attributes;
+	uint32 fixed_offset;
+
 	const bits8 *no_nulls; /* the bitmap of a tuple that has none */
 
 	/* For tuples that are older than the column */
@@ -50,8 +56,10 @@ typedef struct RfPageColumn
 
 extern void rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 								const RfKeyType *key);
-extern void rf_page_turn(RfPageRows *rows, Page page);
-extern void rf_page_read_key(RfPageRows *rows, const RfPageColumn *columns, int ncolumns);
+extern void rf_page_turn(RfPageRows *rows, Page page, const OffsetNumber *offsets,
+						 int count);
+extern void rf_page_select(RfPageRows *rows, const RfPageColumn *columns, int ncolumns,
+						   const RfFilter *filter);
 
 static inline HeapTupleHeader
 rf_page_tuple(Page page, OffsetNumber offset)

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "access/syncscan.h"
 #include "access/tableam.h"
 #include "executor/instrument.h"
@@ -29,6 +30,9 @@ rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
 	/* Only a snapshot that is not MVCC, which no query has, would have cleared this. */
 	scan->rs_flags |= SO_ALLOW_PAGEMODE;
 	*pager = (RfPager){.scan = (HeapScanDesc) scan, .tally = tally};
+
+	/* A worker comes through its part of a parallel scan only once. */
+	pager->trail.unmaps = parallel != NULL && IsParallelWorker();
 }
 
 static BlockNumber
@@ -119,8 +123,13 @@ pin_next(RfPager *pager, Buffer previous)
 	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
 								scan->rs_strategy);
 	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads)
+	{
 		pager->stream =
 			rf_begin_read_stream(scan, pager->blocks == NULL, next_block, pager);
+
+		/* The buffers that are read into form a ring, and will be touched again. */
+		pager->trail.unmaps = false;
+	}
 	return buffer;
 }
 
@@ -129,7 +138,6 @@ bool
 rf_pager_next(RfPager *pager)
 {
 	HeapScanDesc scan = pager->scan;
-	Relation table = scan->rs_base.rs_rd;
 	Buffer previous = scan->rs_cbuf;
 
 	if (BufferIsValid(previous))
@@ -142,9 +150,9 @@ rf_pager_next(RfPager *pager)
 		return false;
 	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
 	heap_prepare_pagescan(&scan->rs_base);
-
-	if (pgstat_should_count_relation(table))
-		rf_tuples_returned(table) += scan->rs_ntuples;
+	if (pager->trail.unmaps)
+		rf_trail_extend(&pager->trail, scan->rs_cbuf);
+	rf_count_tuples_returned(scan->rs_base.rs_rd, scan->rs_ntuples);
 	return true;
 }
 

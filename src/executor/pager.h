@@ -6,6 +6,7 @@
 #define RF_PAGER_H
 
 #include "compat.h"
+#include "executor/unmap.h"
 #include "stats.h"
 
 typedef struct RfPager
@@ -15,6 +16,7 @@ typedef struct RfPager
 	RfTally *tally;
 	BlockNumber claimed; /* blocks that this process has read or skipped */
 	ReadStream *stream;	 /* NULL while all have been in shared buffers */
+	RfTrail trail;
 } RfPager;
 
 extern void rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,

@@ -54,11 +54,12 @@ start(ForeignScanState *node)
 		rf_fetch_filters(remote->probes, remote->nprobes, remote->may_filter,
 						 remote->may_prune, &remote->tally);
 	generations = rf_probe_generations(remote->probes, remote->nprobes);
-	if (remote->has_rows && remote->pushdown != NULL &&
-		generations != remote->generations)
-		rf_pushdown_update(remote->pushdown);
-	if (remote->has_rows)
+	if (remote->has_rows && generations != remote->generations)
+	{
+		if (remote->pushdown != NULL)
+			rf_pushdown_update(remote->pushdown);
 		remote->generations = generations;
+	}
 	remote->started = true;
 	MemoryContextSwitchTo(old);
 	return remote->has_rows;

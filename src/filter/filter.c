@@ -145,20 +145,14 @@ select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 }
 
 static int
-select_exact(const RfFilter *filter, const int64 *codes, uint16 *rows, int nrows)
+select_exact(RfFilter filter, const int64 *codes, uint16 *rows, int nrows)
 {
-	const uint8 *bitmap = filter->data;
-	int64 min = filter->min;
-	uint64 span = rf_code_offset(filter->max, min);
 	int kept = 0;
 
 	for (int i = 0; i < nrows; i++)
 	{
-		uint64 offset = rf_code_offset(codes[i], min);
-		uint64 bit = Min(offset, span);
-
 		rows[kept] = rows[i];
-		kept += (offset <= span) & (bitmap[bit / 8] >> (bit % 8));
+		kept += rf_exact_contains(&filter, codes[i]);
 	}
 	return kept;
 }
@@ -177,7 +171,7 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 		case RF_FILTER_RANGE:
 			return select_range(filter, codes, rows, nrows);
 		case RF_FILTER_EXACT:
-			return select_exact(filter, codes, rows, nrows);
+			return select_exact(*filter, codes, rows, nrows);
 		case RF_FILTER_BLOOM:
 			nrows = select_range(filter, codes, rows, nrows);
 			return rf_bloom_kernels()->select(

@@ -31,19 +31,9 @@ rf_benefit(double target_rows, double build_rows, double share)
 	return Max(target_rows * (1 - share) - build_rows, 0) / target_rows;
 }
 
-static Index
-table_of(const RfPlanner *planner, const RfSite *site)
-{
-	AttrNumber none = InvalidAttrNumber;
-
-	return OidIsValid(site->node->relid) ?
-			   rf_topmost_table(planner, rf_scanned_table(site->node->plan), &none) :
-			   0;
-}
-
 /* Divides sites into lists that apply the same filter to the same table. */
 static List *
-group_sites(const RfPlanner *planner, const List *sites)
+group_sites(const List *sites)
 {
 	List *groups = NIL;
 	ListCell *cell;
@@ -51,7 +41,7 @@ group_sites(const RfPlanner *planner, const List *sites)
 	foreach(cell, sites)
 	{
 		RfSite *site = lfirst(cell);
-		Index table = table_of(planner, site);
+		Index table = site->node->named_table;
 		int i = table == 0 ? -1 : list_length(groups) - 1;
 
 		for (; i >= 0; i--)
@@ -60,7 +50,7 @@ group_sites(const RfPlanner *planner, const List *sites)
 
 			if (first->columns == site->columns &&
 				first->can_test_rows == site->can_test_rows &&
-				table_of(planner, first) == table)
+				first->node->named_table == table)
 				break;
 		}
 		if (i >= 0)
@@ -172,9 +162,10 @@ judge_row_filter(RfPlanner *planner, const List *sites, RfDecision *decision)
 	foreach(cell, sites)
 	{
 		const RfSite *site = lfirst(cell);
+		double rows = tested_rows(site);
 
-		table_rows += Max(site->node->table_rows, tested_rows(site));
-		verdict.rows += tested_rows(site);
+		table_rows += Max(site->node->table_rows, rows);
+		verdict.rows += rows;
 	}
 	verdict.small = table_rows < minimum || verdict.rows < minimum * MIN_RETURNED_SHARE;
 
@@ -267,7 +258,7 @@ rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites)
 {
 	ListCell *cell;
 
-	foreach(cell, group_sites(planner, sites))
+	foreach(cell, group_sites(sites))
 		weigh_table(planner, source, lfirst(cell));
 
 	if (sites == NIL)

@@ -1,7 +1,6 @@
 /*
  * equality.c
- *	  What a join says about the rows that it returns: which ones, and what is equal in
- *them.
+ *	  Which rows a join returns, and what is equal in them.
  */
 #include "postgres.h"
 

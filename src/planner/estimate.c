@@ -52,14 +52,16 @@ rf_surviving_rows(const RfNode *node)
 	return node->rows * surviving_share(node);
 }
 
-/* The partitioned or inherited table that the query names; maps *attno to it. */
-Index
-rf_topmost_table(const RfPlanner *planner, Index rti, AttrNumber *attno)
+/* A column's number in the partitioned or inherited table that the query names. */
+static AttrNumber
+topmost_column(const RfPlanner *planner, const Var *column)
 {
-	for (; planner->parents[rti] != NULL; rti = planner->parents[rti]->parent_relid)
-		if (*attno > 0)
-			*attno = planner->parents[rti]->parent_colnos[*attno - 1];
-	return rti;
+	AttrNumber attno = column->varattno;
+
+	for (const AppendRelInfo *info = planner->parents[column->varno];
+		 info != NULL && attno > 0; info = planner->parents[info->parent_relid])
+		attno = info->parent_colnos[attno - 1];
+	return attno;
 }
 
 /* A column's distinct values by its statistics, or 0. */
@@ -133,13 +135,9 @@ target_distinct(RfPlanner *planner, const List *sites, int i)
 	if (column == NULL || !IsA(column, Var))
 		return 0;
 	if (list_length(sites) > 1)
-	{
-		AttrNumber attno = column->varattno;
-		Index top = rf_topmost_table(planner, column->varno, &attno);
-
-		distinct = analyzed_distinct(rt_fetch(top, planner->stmt->rtable)->relid, attno,
-									 true, rows);
-	}
+		distinct = analyzed_distinct(
+			rt_fetch(largest->node->named_table, planner->stmt->rtable)->relid,
+			topmost_column(planner, column), true, rows);
 
 	/* Autovacuum never analyzes a partitioned table. */
 	if (distinct == 0)

@@ -38,11 +38,12 @@ typedef struct RfNode
 	struct RfNode *parent;
 	List *children; /* of RfNode; a join's are indexed by RfSide */
 
-	Oid relid;				 /* the table that it scans, if any */
-	bool is_heap_scan;		 /* a sequential scan that RuntimeFilterScan can replace */
-	bool has_index;			 /* the table has one */
-	bool has_partition;		 /* it or a node below it scans a partition */
-	bool has_foreign;		 /* or a foreign table */
+	Oid relid;			/* the table that it scans, if any */
+	Index named_table;	/* the range table index of that table or its topmost parent */
+	bool is_heap_scan;	/* a sequential scan that RuntimeFilterScan can replace */
+	bool has_index;		/* the table has one */
+	bool has_partition; /* it or a node below it scans a partition */
+	bool has_foreign;	/* or a foreign table */
 	bool has_unlisted_param; /* that extParam lacks */
 	bool in_gather;			 /* part of a parallel plan */
 	bool partial;			 /* each process returns a part of its rows */
@@ -217,7 +218,6 @@ extern List *rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys);
 /* estimate.c */
 extern double rf_surviving_rows(const RfNode *node);
 extern double rf_estimate_share(RfPlanner *planner, const List *sites);
-extern Index rf_topmost_table(const RfPlanner *planner, Index rti, AttrNumber *attno);
 
 /* benefit.c */
 extern double rf_benefit(double target_rows, double build_rows, double share);

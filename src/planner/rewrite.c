@@ -102,13 +102,9 @@ connect_site(RfPlanner *planner, const RfSite *site)
 static Oid
 named_table(const RfPlanner *planner, const RfNode *node)
 {
-	AttrNumber none = InvalidAttrNumber;
-
-	if (!OidIsValid(node->relid))
-		return InvalidOid;
-	return rt_fetch(rf_topmost_table(planner, rf_scanned_table(node->plan), &none),
-					planner->stmt->rtable)
-		->relid;
+	return node->named_table == 0 ?
+			   InvalidOid :
+			   rt_fetch(node->named_table, planner->stmt->rtable)->relid;
 }
 
 static void

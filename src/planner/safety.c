@@ -148,16 +148,16 @@ call_is_total(Oid function, const List *args)
 
 /* These types' comparisons are not marked leakproof, though no valid value fails them. */
 static bool
-operator_is_total(Oid operator, const List * args)
+operator_is_total(Oid opno, const List *args)
 {
 	Oid left;
 	Oid right;
 
-	if (call_is_total(get_opcode(operator), args))
+	if (call_is_total(get_opcode(opno), args))
 		return true;
-	if (operator>= FirstGenbkiObjectId || get_op_rettype(operator) != BOOLOID)
+	if (opno >= FirstGenbkiObjectId || get_op_rettype(opno) != BOOLOID)
 		return false;
-	op_input_types(operator, & left, &right);
+	op_input_types(opno, &left, &right);
 	return left == NUMERICOID || left == DATEOID || left == TIMESTAMPOID ||
 		   left == TIMESTAMPTZOID || left == ANYENUMOID;
 }

@@ -105,6 +105,9 @@ describe_table(const RfPlanner *planner, RfNode *node, Index rti)
 	double rows = table->rd_rel->reltuples;
 
 	node->relid = RelationGetRelid(table);
+	node->named_table = rti;
+	while (planner->parents[node->named_table] != NULL)
+		node->named_table = planner->parents[node->named_table]->parent_relid;
 	node->has_index = table->rd_rel->relhasindex;
 	node->has_partition = planner->parents[rti] != NULL && table->rd_rel->relispartition;
 	node->is_heap_scan =

@@ -8,12 +8,12 @@
 
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "parser/parsetree.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "parser/parsetree.h"
 #include "planner/planner.h"
 
 enum
@@ -33,8 +33,7 @@ PG_FUNCTION_INFO_V1(rf_why);
 static List *
 add_names(List *names, const RfPlanner *planner, const RfNode *node)
 {
-	Index rti = rf_scanned_table(node->plan);
-	AttrNumber none = InvalidAttrNumber;
+	Index rti = node->named_table;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -44,9 +43,7 @@ add_names(List *names, const RfPlanner *planner, const RfNode *node)
 		rti = ((const Scan *) node->plan)->scanrelid;
 	if (rti != 0)
 		return list_append_unique(
-			names, makeString(rt_fetch(rf_topmost_table(planner, rti, &none),
-									   planner->stmt->rtable)
-								  ->eref->aliasname));
+			names, makeString(rt_fetch(rti, planner->stmt->rtable)->eref->aliasname));
 
 	foreach(cell, node->children)
 		names = add_names(names, planner, lfirst(cell));

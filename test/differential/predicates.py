@@ -44,7 +44,9 @@ def _on_key(scope: Scope, relation: Relation, share: float) -> str:
     start = dice.randrange(len(numbers) - count)
     if share > 0.75:
         return dice.choice([f"{key.sql} IS NOT NULL", f"{key.sql} <> {other.literal(numbers[start])}"])
-    return dice.choice([f"{key.sql} < {other.literal(numbers[count])}",
+    listed = ", ".join(other.literal(number) for number in numbers[start:start + min(count, 20)])
+    return dice.choice([f"{key.sql} IN ({listed})",
+                        f"{key.sql} < {other.literal(numbers[count])}",
                         f"{other.literal(numbers[-count])} <= {key.sql}",
                         f"{key.sql} BETWEEN {other.literal(numbers[start])} "
                         f"AND {other.literal(numbers[start + count])}"])

@@ -18,6 +18,8 @@ from .plans import Plan
 # How a null appears in a row. Columns are separated by "|".
 NULL = "\\N"
 
+QUERY_CANCELED = "57014"
+
 _DONE = "done\n"
 _ERROR = re.compile(r"\b(?:ERROR|FATAL|PANIC):  ([0-9A-Z]{5}): (.*)")
 _TIME = re.compile(r"Time: ([0-9.]+) ms")

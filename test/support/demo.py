@@ -11,10 +11,10 @@ T = TypeVar("T")
 # Enough for a server under valgrind
 HANG_SECONDS = 300
 
+_SCRIPTS = REPOSITORY / "bench" / "sql"
+
 SALES = 100000
-QUERY = """SELECT count(*), sum(store_sales.net_paid)
-FROM store JOIN store_sales ON store.id = store_sales.store_id
-WHERE store.s_store_name = 'My Store'"""
+QUERY = (_SCRIPTS / "demo_query.sql").read_text().strip()
 # With no join, this gets no filter.
 _REFERENCE = """SELECT count(*), sum(net_paid) FROM store_sales
 WHERE store_id = ANY (ARRAY(SELECT id FROM store WHERE s_store_name = 'My Store'))"""
@@ -28,11 +28,10 @@ def enter_for_module(manager: ContextManager[T]) -> T:
 
 
 def load_demo(session: Session) -> None:
-    scripts = REPOSITORY / "bench" / "sql"
     session.run(f"""
         \\set scale {SALES / 5000000}
-        \\i {literal(scripts / "pick.sql")}
-        \\i {literal(scripts / "demo_data.sql")}
+        \\i {literal(_SCRIPTS / "pick.sql")}
+        \\i {literal(_SCRIPTS / "demo_data.sql")}
         VACUUM ANALYZE store, store_sales""")
 
 

@@ -4,14 +4,11 @@ import argparse
 
 from ..bench import Bench
 from ..case import Case
-from ..dataset import generated
+from ..dataset import generated, sql_file
 from ..progress import status
 from ..result import STOCK_ARM
 
-_QUERY = Case("store_sales", """\
-SELECT count(*), sum(store_sales.net_paid)
-FROM store JOIN store_sales ON store.id = store_sales.store_id
-WHERE store.s_store_name = 'My Store'""")
+_QUERY = Case("store_sales", sql_file("demo_query").strip())
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

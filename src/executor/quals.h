@@ -1,0 +1,15 @@
+/*
+ * quals.h
+ *	  The quals of a scan that can be tested a page at a time.
+ */
+#ifndef RF_QUALS_H
+#define RF_QUALS_H
+
+#include "nodes/pg_list.h"
+
+#include "executor/page.h"
+
+extern List *rf_find_page_quals(const List *quals, TupleDesc desc);
+extern int rf_apply_page_quals(const List *page_quals, RfPageRows *rows);
+
+#endif /* RF_QUALS_H */

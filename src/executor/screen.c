@@ -1,0 +1,100 @@
+/*
+ * screen.c
+ *	  Testing quals a page at a time in the sequential scan that feeds a build.
+ *
+ * Once the fact table is filtered, picking a few rows out of a dimension is much of what
+ * a query has left to do.  That scan stays core's own, but for its qual's evalfunc: given
+ * a page's first tuple, we strike those that are sure to fail off the list of the rest.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+
+#include "compat.h"
+#include "executor/quals.h"
+#include "executor/screen.h"
+
+/* A table with fewer pages does not repay the preparations. */
+#define FEWEST_PAGES 4
+
+typedef struct Screen
+{
+	ExprState state; /* first, as it stands in for the scan's qual */
+	ExprState *qual;
+	ScanState *node;
+	List *page_quals;
+	RfPageRows rows;
+} Screen;
+
+static void
+screen_page(Screen *screen, HeapScanDesc scan)
+{
+	RfPageRows *rows = &screen->rows;
+	int removed;
+
+	rf_page_turn(rows, BufferGetPage(scan->rs_cbuf), scan->rs_vistuples + 1,
+				 (int) scan->rs_ntuples - 1);
+	removed = rf_apply_page_quals(screen->page_quals, rows);
+	memcpy(scan->rs_vistuples + 1, rows->offsets, sizeof(OffsetNumber) * rows->count);
+	scan->rs_ntuples -= removed;
+
+	InstrCountFiltered1(screen->node, removed);
+	rf_count_tuples_returned(scan->rs_base.rs_rd, removed);
+}
+
+static Datum
+evaluate(ExprState *state, ExprContext *econtext, bool *isnull)
+{
+	Screen *screen = (Screen *) state;
+	HeapScanDesc scan = (HeapScanDesc) screen->node->ss_currentScanDesc;
+
+	if (scan->rs_cindex == 0 && (scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
+		screen_page(screen, scan);
+	return ExecEvalExpr(screen->qual, econtext, isnull);
+}
+
+/* A qual that can fail or has side effects must still meet every row that it would. */
+static List *
+leading_harmless_quals(const List *quals)
+{
+	List *harmless = NIL;
+	ListCell *cell;
+
+	foreach(cell, quals)
+	{
+		if (contain_leaked_vars(lfirst(cell)) || contain_volatile_functions(lfirst(cell)))
+			break;
+		harmless = lappend(harmless, lfirst(cell));
+	}
+	return harmless;
+}
+
+/* Does nothing unless it is such a scan.  It must only ever run forwards. */
+void
+rf_screen_scan(PlanState *node)
+{
+	Relation table;
+	List *page_quals;
+	Screen *screen;
+
+	if (!IsA(node, SeqScanState))
+		return;
+	table = ((ScanState *) node)->ss_currentRelation;
+	if (table->rd_tableam != GetHeapamTableAmRoutine() ||
+		table->rd_rel->relpages < FEWEST_PAGES)
+		return;
+	page_quals = rf_find_page_quals(leading_harmless_quals(node->plan->qual),
+									RelationGetDescr(table));
+	if (page_quals == NIL)
+		return;
+
+	screen = palloc0(sizeof(Screen));
+	screen->state = *node->qual;
+	screen->state.evalfunc = evaluate;
+	screen->qual = node->qual;
+	screen->node = (ScanState *) node;
+	screen->page_quals = page_quals;
+	node->qual = &screen->state;
+}

@@ -1,0 +1,58 @@
+/*
+ * unmap.c
+ *	  Taking scanned buffers out of a parallel worker's page tables.
+ *
+ * Without huge pages, a worker needs a page table entry for every 4 kB that it reads, and
+ * removing them when it exits takes half as long as filtering the pages did.  The leader
+ * waits for that with nothing to do.  So a worker removes them as it goes, while the
+ * other processes can still take blocks off its hands.
+ *
+ * On Linux, MADV_DONTNEED does only that to shared memory: the contents stay, and are
+ * mapped again if they are touched.  So it does not matter whose buffers are in the
+ *range.
+ */
+#include "postgres.h"
+
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+#include "storage/bufmgr.h"
+
+#include "executor/unmap.h"
+
+/* Enough to be worth a system call. */
+#define TRAIL_BUFFERS (2 * 1024 * 1024 / BLCKSZ)
+
+/* Unmaps the memory from one buffer up to another.  Fails on huge pages. */
+static bool
+unmap_buffers(Buffer from, Buffer to)
+{
+#ifdef __linux__
+	uintptr_t page_size = (uintptr_t) sysconf(_SC_PAGESIZE);
+	uintptr_t start = TYPEALIGN(page_size, BufferGetBlock(from));
+	uintptr_t end = TYPEALIGN_DOWN(page_size, BufferGetBlock(to));
+
+	return madvise((void *) start, end - start, MADV_DONTNEED) == 0;
+#else
+	return false;
+#endif
+}
+
+/* Notes that the scan is done with the buffers before this shared one. */
+void
+rf_trail_extend(RfTrail *trail, Buffer buffer)
+{
+	Assert(trail->unmaps && !BufferIsLocal(buffer));
+
+	if (BufferIsInvalid(trail->last) || buffer < trail->last ||
+		buffer - trail->last > TRAIL_BUFFERS)
+		trail->first = buffer;
+	else if (buffer - trail->first >= TRAIL_BUFFERS)
+	{
+		trail->unmaps = unmap_buffers(trail->first, buffer);
+		trail->first = buffer;
+	}
+	trail->last = buffer;
+}
