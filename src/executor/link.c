@@ -73,7 +73,7 @@ link_node(PlanState *node, void *context)
 	else if (is_build(node, RF_BUILD_AHEAD))
 		enable_build(linker, node, NULL);
 	else if (IsA(node, ForeignScanState))
-		linker->foreign_scans = list_append_unique_ptr(linker->foreign_scans, node);
+		linker->foreign_scans = lappend(linker->foreign_scans, node);
 
 	return planstate_tree_walker(node, link_node, context);
 }
@@ -83,7 +83,6 @@ start_executor(QueryDesc *query, int eflags)
 {
 	Linker linker = {0};
 	MemoryContext old;
-	ListCell *cell;
 
 	if (previous_start != NULL)
 		previous_start(query, eflags);
@@ -98,8 +97,8 @@ start_executor(QueryDesc *query, int eflags)
 	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
 	linker.top = query->planstate;
 	(void) link_node(query->planstate, &linker);
-	foreach(cell, linker.foreign_scans)
-		rf_remote_attach(lfirst(cell), linker.remotes);
+	if (linker.remotes != NIL)
+		rf_remote_attach(linker.foreign_scans, linker.remotes);
 	MemoryContextSwitchTo(old);
 }
 

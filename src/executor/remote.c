@@ -144,22 +144,12 @@ take_over(ForeignScanState *node, int nprobes)
 	return remote;
 }
 
-/* Gives a scan those of the RfRemoteSpecs that name it. */
-void
-rf_remote_attach(ForeignScanState *node, const List *remotes)
+static void
+attach(ForeignScanState *node, const List *own)
 {
-	List *own = NIL;
-	RemoteScan *remote;
+	RemoteScan *remote = take_over(node, list_length(own));
 	ListCell *cell;
 
-	foreach(cell, remotes)
-		if (((RfRemoteSpec *) lfirst(cell))->plan_node_id ==
-			node->ss.ps.plan->plan_node_id)
-			own = lappend(own, lfirst(cell));
-	if (own == NIL)
-		return;
-
-	remote = take_over(node, list_length(own));
 	foreach(cell, own)
 	{
 		const RfRemoteSpec *spec = lfirst(cell);
@@ -172,6 +162,35 @@ rf_remote_attach(ForeignScanState *node, const List *remotes)
 		if (remote->pushdown == NULL)
 			remote->pushdown = rf_pushdown_create(node, remote->original);
 		rf_pushdown_add(remote->pushdown, probe, spec->param);
+	}
+}
+
+/* Gives each scan the RfRemoteSpecs that name it, once, however often it is listed. */
+void
+rf_remote_attach(const List *scans, const List *remotes)
+{
+	int last_id = 0;
+	List **by_id;
+	ListCell *cell;
+
+	foreach(cell, remotes)
+		last_id = Max(last_id, ((RfRemoteSpec *) lfirst(cell))->plan_node_id);
+	by_id = palloc0(sizeof(List *) * (last_id + 1));
+	foreach(cell, remotes)
+	{
+		RfRemoteSpec *spec = lfirst(cell);
+
+		by_id[spec->plan_node_id] = lappend(by_id[spec->plan_node_id], spec);
+	}
+
+	foreach(cell, scans)
+	{
+		int id = ((PlanState *) lfirst(cell))->plan->plan_node_id;
+
+		if (id > last_id || by_id[id] == NIL)
+			continue;
+		attach(lfirst(cell), by_id[id]);
+		by_id[id] = NIL;
 	}
 }
 

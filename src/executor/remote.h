@@ -7,7 +7,7 @@
 
 #include "executor/probe.h"
 
-extern void rf_remote_attach(ForeignScanState *node, const List *remotes);
+extern void rf_remote_attach(const List *scans, const List *remotes);
 extern const RfProbe *rf_remote_probes(const ForeignScanState *node, int *nprobes);
 
 #endif /* RF_REMOTE_H */

@@ -24,8 +24,9 @@
 #include "planner/planner.h"
 #include "settings.h"
 
-/* Testing a row in its page, as a multiple of cpu_operator_cost. */
-#define TEST_COST 0.5
+/* As multiples of cpu_operator_cost, measured by "bench/run costs" */
+#define TEST_COST 1.0	 /* a row, in its page */
+#define COLLECT_COST 4.5 /* a key */
 
 /*
  * How much of an estimated removal is believed.  The rest keeps the most selective join
@@ -118,12 +119,14 @@ is_range_partitioned_by(const RelOptInfo *table, const Var *column)
 }
 
 /*
- * What a filter from this inner input would save the outer one; 0 if none would be
- * planned.
+ * What a filter from this inner input would save the outer one, less what it costs to
+ * build; 0 if none would be planned.
  */
 static Cost
-discount(const Proposal *proposal, const Path *outer, double inner_rows)
+discount(const Proposal *proposal, const Path *outer, const Path *inner,
+		 bool parallel_hash)
 {
+	double inner_rows = parallel_hash ? inner->parent->rows : inner->rows;
 	const Path *scan = driving_path(outer);
 	const RelOptInfo *table = scan->parent;
 	double removed = (1 - proposal->share) * TRUST;
@@ -159,7 +162,8 @@ discount(const Proposal *proposal, const Path *outer, double inner_rows)
 		floor *= Min(proposal->share * PRUNING_SPREAD + 1.0 / table->nparts, 1);
 
 	return removed * (Max(outer->total_cost - outer->startup_cost - floor, 0) +
-					  outer->rows * list_length(proposal->clauses) * cpu_operator_cost);
+					  outer->rows * list_length(proposal->clauses) * cpu_operator_cost) -
+		   inner->rows * COLLECT_COST * cpu_operator_cost;
 }
 
 static void
@@ -172,8 +176,7 @@ propose(const Proposal *proposal, Path *outer, Path *inner, bool partial,
 	Path *path;
 
 	if (outer->param_info != NULL || inner->param_info != NULL ||
-		(saved = discount(proposal, outer,
-						  parallel_hash ? inner->parent->rows : inner->rows)) == 0)
+		(saved = discount(proposal, outer, inner, parallel_hash)) <= 0)
 		return;
 
 	initial_cost_hashjoin(proposal->root, &costs, proposal->jointype, proposal->clauses,
