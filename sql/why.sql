@@ -45,6 +45,7 @@ SELECT * FROM runtime_filter_why(:'lookups');
 SET LOCAL runtime_filter.bigtable_minsize_semijoin_reduction = 20001;
 SELECT * FROM runtime_filter_why(:'lookups');
 SET LOCAL runtime_filter.bigtable_minsize_semijoin_reduction = 0;
+SET LOCAL work_mem = '64kB';
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN sale again USING (id)');
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN refund USING (id) WHERE refund.amount > random() - 1');
 ROLLBACK;

@@ -216,6 +216,8 @@ add_list(List **page_quals, TupleDesc desc, const ScalarArrayOpExpr *clause)
 					  &values, &nulls, &nvalues);
 	add_equality(page_quals, desc, column, clause->opno, clause->inputcollid, values,
 				 nulls, nvalues);
+	pfree(values);
+	pfree(nulls);
 }
 
 /* The result is for rf_apply_page_quals(), and is NIL if no qual is of use. */
