@@ -72,10 +72,10 @@ SELECT compare(:'builds' || $$ 1 / (tagged.id - 51) < 1 AND word IN ('w1', 'a', 
 SELECT compare('CREATE TEMP TABLE t AS ' || :'builds' || $$ nextval('calls') <> tagged.id AND word IN ('w1', 'a', 'b', 'c', 'd', 'e') $$,
                'SELECT count(*) FROM t') ~ '^same.*removed', currval('calls') = 3 * (SELECT count(*) FROM tagged);
 
--- A value that is too long to be equal is not detoasted.
+-- No value is detoasted that the real qual can tell by its length.
 BEGIN;
 SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) AS before FROM pg_class WHERE relname = 'tagged' \gset
-SELECT compare(:'builds' || $$ document = 'd1' $$);
+SELECT compare(:'builds' || $$ document IN ('d1', repeat('d', 4000)) $$);
 SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) - :before FROM pg_class WHERE relname = 'tagged';
 COMMIT;
 

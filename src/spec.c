@@ -120,6 +120,7 @@ code_build(Codec *codec, RfBuildSpec *spec)
 	CODE(spec->mode);
 	CODE(spec->refills_cache);
 	CODE(spec->max_rows);
+	CODE(spec->harmless_quals);
 	CODE_LIST(spec->filters, RfFilterSpec, code_filter);
 	CODE_LIST(spec->remotes, RfRemoteSpec, code_remote);
 	code_columns(codec, &spec->ncolumns, spec->columns);

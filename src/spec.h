@@ -113,6 +113,7 @@ typedef struct RfBuildSpec
 	RfBuildMode mode;
 	bool refills_cache; /* a rebuild discards rows that a node would have kept */
 	int max_rows;		/* more rows than this cost more than the filters can save */
+	int harmless_quals; /* how many of the scan's first quals cannot fail */
 	List *filters;		/* of RfFilterSpec */
 	List *remotes;		/* of RfRemoteSpec */
 	int ncolumns;

@@ -45,7 +45,8 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 					 node->ps_ExprContext);
 
 	rf_screen_scan(state->spec.mode == RF_BUILD_LATE ? linitial(state->css.custom_ps) :
-													   outerPlanState(node));
+													   outerPlanState(node),
+				   state->spec.harmless_quals);
 
 	state->drafts = palloc(sizeof(RfDraft) * state->nfilters);
 	for (int i = 0; i < state->nfilters; i++)

@@ -56,6 +56,7 @@ rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
 {
 	column->index = attno - 1;
 	column->by_value = TupleDescAttr(desc, column->index)->attbyval;
+	column->skips_long = false;
 	rf_encoder_init(&column->encoder, key);
 	column->missing = getmissingattr(desc, attno, &column->missing_is_null);
 	column->all_nulls = palloc0(BITMAPLEN(attno));
@@ -113,6 +114,9 @@ encode_value(const RfPageColumn *column, RfEncoding encoding, const char *value)
 		case RF_ENCODE_INT64:
 			return *(const int64 *) value;
 		default:
+			if (column->skips_long &&
+				(!VARATT_IS_SHORT(value) || VARATT_IS_EXTERNAL(value)))
+				return column->long_code;
 			return rf_encode(&column->encoder,
 							 fetch_att(value, column->by_value,
 									   column->attributes[column->index].length));

@@ -46,6 +46,10 @@ typedef struct RfPageColumn
 	int fewest_attributes;
 	uint32 fixed_offset;
 
+	/* A varlena that is not short may be given this code, to spare reading it. */
+	bool skips_long;
+	int64 long_code;
+
 	const bits8 *no_nulls; /* the bitmap of a tuple that has none */
 
 	/* For tuples that are older than the column */

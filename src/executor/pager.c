@@ -151,7 +151,7 @@ rf_pager_next(RfPager *pager)
 	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
 	heap_prepare_pagescan(&scan->rs_base);
 	if (pager->trail.unmaps)
-		rf_trail_extend(&pager->trail, scan->rs_cbuf);
+		rf_trail_extend(&pager->trail, scan->rs_cbuf, scan->rs_cblock);
 	rf_count_tuples_returned(scan->rs_base.rs_rd, scan->rs_ntuples);
 	return true;
 }

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "datatype/timestamp.h"
@@ -44,7 +43,7 @@ static const RfCollectorLimits constant_limits = {
 static PageQual *
 add_page_qual(List **page_quals, TupleDesc desc, const Var *column, RfEncoding encoding)
 {
-	PageQual *qual = palloc(sizeof(PageQual));
+	PageQual *qual = palloc0(sizeof(PageQual));
 
 	rf_page_column_init(&qual->column, desc, column->varattno,
 						&(RfKeyType){.encoding = encoding});
@@ -148,20 +147,16 @@ add_equality(List **page_quals, TupleDesc desc, const Var *column, Oid opno,
 	qual = add_page_qual(page_quals, desc, column, column_type.encoding);
 	collector = rf_collector_create(&constant_limits);
 	rf_encoder_init(&encoder, &value_type);
+
+	/* A long value passes as one of the constants: the real quals may not need to read
+	 * it. */
+	qual->column.skips_long = TupleDescAttr(desc, column->varattno - 1)->attlen == -1;
 	for (int i = 0; i < nvalues; i++)
-	{
-		int64 code;
-
-		if (nulls[i])
-			continue;
-		code = rf_encode(&encoder, values[i]);
-		rf_collector_add(collector, &code, 1);
-
-		/* The operator would not detoast a value of another length either. */
-		if (encoder.encoding == RF_ENCODE_VARLENA)
-			qual->column.encoder.longest =
-				Max(qual->column.encoder.longest, toast_raw_datum_size(values[i]));
-	}
+		if (!nulls[i])
+		{
+			qual->column.long_code = rf_encode(&encoder, values[i]);
+			rf_collector_add(collector, &qual->column.long_code, 1);
+		}
 	if ((image = rf_collector_finish(collector, &summary)) != NULL)
 		rf_filter_open_image(&qual->filter, image);
 }

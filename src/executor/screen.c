@@ -9,8 +9,6 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 
 #include "compat.h"
 #include "executor/quals.h"
@@ -55,25 +53,12 @@ evaluate(ExprState *state, ExprContext *econtext, bool *isnull)
 	return ExecEvalExpr(screen->qual, econtext, isnull);
 }
 
-/* A qual that can fail or has side effects must still meet every row that it would. */
-static List *
-leading_harmless_quals(const List *quals)
-{
-	List *harmless = NIL;
-	ListCell *cell;
-
-	foreach(cell, quals)
-	{
-		if (contain_leaked_vars(lfirst(cell)) || contain_volatile_functions(lfirst(cell)))
-			break;
-		harmless = lappend(harmless, lfirst(cell));
-	}
-	return harmless;
-}
-
-/* Does nothing unless it is such a scan.  It must only ever run forwards. */
+/*
+ * Does nothing unless it is such a scan, which must only ever run forwards.  Only its
+ * first nquals are used, so that the others meet the rows that they always did.
+ */
 void
-rf_screen_scan(PlanState *node)
+rf_screen_scan(PlanState *node, int nquals)
 {
 	Relation table;
 	List *page_quals;
@@ -85,7 +70,7 @@ rf_screen_scan(PlanState *node)
 	if (table->rd_tableam != GetHeapamTableAmRoutine() ||
 		table->rd_rel->relpages < FEWEST_PAGES)
 		return;
-	page_quals = rf_find_page_quals(leading_harmless_quals(node->plan->qual),
+	page_quals = rf_find_page_quals(list_truncate(list_copy(node->plan->qual), nquals),
 									RelationGetDescr(table));
 	if (page_quals == NIL)
 		return;

@@ -25,7 +25,7 @@
 /* Enough to be worth a system call. */
 #define TRAIL_BUFFERS (2 * 1024 * 1024 / BLCKSZ)
 
-/* Unmaps the memory from one buffer up to another.  Fails on huge pages. */
+/* Unmaps the memory from one buffer up to another.  Fails inside a huge page. */
 static bool
 unmap_buffers(Buffer from, Buffer to)
 {
@@ -40,19 +40,24 @@ unmap_buffers(Buffer from, Buffer to)
 #endif
 }
 
-/* Notes that the scan is done with the buffers before this shared one. */
+/*
+ * Notes that the scan has come to this block, in a shared buffer.  Where tables' buffers
+ * are mixed, those that were mapped along with ours may be wanted next, and are left.
+ */
 void
-rf_trail_extend(RfTrail *trail, Buffer buffer)
+rf_trail_extend(RfTrail *trail, Buffer buffer, BlockNumber block)
 {
+	int64 length = (int64) buffer - trail->first;
+
 	Assert(trail->unmaps && !BufferIsLocal(buffer));
 
-	if (BufferIsInvalid(trail->last) || buffer < trail->last ||
-		buffer - trail->last > TRAIL_BUFFERS)
-		trail->first = buffer;
-	else if (buffer - trail->first >= TRAIL_BUFFERS)
+	if (!BufferIsInvalid(trail->first) && length >= 0 &&
+		length == (int64) block - trail->first_block)
 	{
+		if (length < TRAIL_BUFFERS)
+			return;
 		trail->unmaps = unmap_buffers(trail->first, buffer);
-		trail->first = buffer;
 	}
-	trail->last = buffer;
+	trail->first = buffer;
+	trail->first_block = block;
 }

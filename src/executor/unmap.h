@@ -5,16 +5,18 @@
 #ifndef RF_UNMAP_H
 #define RF_UNMAP_H
 
+#include "storage/block.h"
 #include "storage/buf.h"
 
-/* Shared buffers that a scan has come through in ascending order. */
+/* Shared buffers that hold a table's blocks in order, and that a scan has come through.
+ */
 typedef struct RfTrail
 {
 	bool unmaps;
 	Buffer first;
-	Buffer last;
+	BlockNumber first_block;
 } RfTrail;
 
-extern void rf_trail_extend(RfTrail *trail, Buffer buffer);
+extern void rf_trail_extend(RfTrail *trail, Buffer buffer, BlockNumber block);
 
 #endif /* RF_UNMAP_H */

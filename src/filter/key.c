@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -181,7 +180,8 @@ rf_key_fits_opfamily(const RfKeyType *key, Oid opfamily, Oid collation)
 void
 rf_encoder_init(RfEncoder *encoder, const RfKeyType *key)
 {
-	*encoder = (RfEncoder){.encoding = key->encoding};
+	encoder->encoding = key->encoding;
+	encoder->hash_call = NULL;
 
 	if (key->encoding == RF_ENCODE_FUNCTION)
 	{
@@ -195,21 +195,16 @@ rf_encoder_init(RfEncoder *encoder, const RfKeyType *key)
 }
 
 static uint64
-hash_varlena(const RfEncoder *encoder, Datum value)
+hash_varlena(Datum value, bool trim)
 {
 	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
 	struct varlena *plain = stored;
-	bool trim = encoder->encoding == RF_ENCODE_BPCHAR;
 	const char *bytes;
 	Size length;
 	uint64 hash;
 
 	if (unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)))
-	{
-		if (encoder->longest > 0 && toast_raw_datum_size(value) > encoder->longest)
-			return 0;
 		plain = pg_detoast_datum_packed(stored);
-	}
 
 	bytes = VARDATA_ANY(plain);
 	length = VARSIZE_ANY_EXHDR(plain);
@@ -233,8 +228,9 @@ rf_encode_hashed(const RfEncoder *encoder, Datum value)
 		case RF_ENCODE_UUID:
 			return (int64) XXH3_64bits(DatumGetPointer(value), UUID_LEN);
 		case RF_ENCODE_VARLENA:
+			return (int64) hash_varlena(value, false);
 		case RF_ENCODE_BPCHAR:
-			return (int64) hash_varlena(encoder, value);
+			return (int64) hash_varlena(value, true);
 		case RF_ENCODE_NAME:
 			return (int64) XXH3_64bits(DatumGetCString(value),
 									   strlen(DatumGetCString(value)));

@@ -38,7 +38,6 @@ typedef struct RfEncoder
 {
 	RfEncoding encoding;
 	FunctionCallInfo hash_call; /* for RF_ENCODE_FUNCTION */
-	Size longest; /* a longer varlena equals no key, and may get any code; 0 if unknown */
 } RfEncoder;
 
 extern bool rf_key_types(Oid eqop, Oid collation, RfKeyType *left, RfKeyType *right);

@@ -166,6 +166,7 @@ extern Index rf_scanned_table(const Plan *plan);
 
 /* safety.c */
 extern bool rf_expr_can_fail(Node *expr);
+extern int rf_count_harmless_quals(const Plan *plan);
 extern bool rf_node_can_fail(RfPlanner *planner, RfNode *node);
 extern bool rf_subtree_can_fail(RfPlanner *planner, RfNode *node, bool past_blocking);
 extern bool rf_expr_has_side_effects(RfPlanner *planner, Node *expr);

@@ -245,6 +245,8 @@ insert_build(RfPlanner *planner, RfNode *node, RfSource *source)
 		source->key_scan->plan_node_id = ++planner->last_node_id;
 		build->custom_plans = list_make1(source->key_scan);
 	}
+	source->spec.harmless_quals = rf_count_harmless_quals(
+		source->key_scan != NULL ? source->key_scan : outerPlan(build));
 	rf_build_spec_encode(&source->spec, build);
 	*node->link = &build->scan.plan;
 }

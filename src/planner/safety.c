@@ -15,6 +15,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -257,6 +258,19 @@ bool
 rf_expr_can_fail(Node *expr)
 {
 	return can_fail_walker(expr, NULL);
+}
+
+/* How many of a node's quals come before the first that can fail or has side effects. */
+int
+rf_count_harmless_quals(const Plan *plan)
+{
+	int count = 0;
+
+	while (count < list_length(plan->qual) &&
+		   !rf_expr_can_fail(list_nth(plan->qual, count)) &&
+		   !contain_volatile_functions(list_nth(plan->qual, count)))
+		count++;
+	return count;
 }
 
 /* Could one of the node's own expressions raise an error for some row? */
