@@ -36,6 +36,23 @@ SET LOCAL enable_hashjoin = off;
 SELECT join_of(:'query');
 ROLLBACK;
 
+-- Nor where the join seems selective only by a clause that is no key, or by columns that go together.
+CREATE TABLE stock AS SELECT id, shop_id FROM visit WHERE id < 3000;
+CREATE TABLE sold AS SELECT id % 3000 AS id, id % 3000 * 7 % 1000 AS shop_id FROM visit;
+ANALYZE stock, sold;
+CREATE FUNCTION is_discounted(statement text) RETURNS bool LANGUAGE plpgsql AS $$
+DECLARE
+  cost numeric := plan_of(statement, 'COSTS') #>> '{Plan, Total Cost}';
+BEGIN
+  SET LOCAL runtime_filter.cost_aware = off;
+  RETURN cost < (plan_of(statement, 'COSTS') #>> '{Plan, Total Cost}')::numeric;
+END $$ SET runtime_filter.cost_aware = on;
+SELECT is_discounted('SELECT FROM sold JOIN stock USING (id, shop_id)');
+SELECT is_discounted('SELECT FROM sold JOIN stock ON stock.id = sold.id AND stock.shop_id <= sold.shop_id');
+SELECT is_discounted('SELECT FROM sold WHERE (id, shop_id) IN (TABLE stock)');
+SELECT is_discounted('SELECT FROM sold JOIN stock USING (id, shop_id) WHERE stock.id % 100 = 0');
+SELECT is_discounted('SELECT FROM sold WHERE (id, shop_id) IN (SELECT * FROM stock WHERE id % 100 = 0)');
+
 -- Nor where only the first rows are wanted.
 SELECT join_of(:'query' || ' LIMIT 1400');
 
@@ -51,5 +68,5 @@ SET runtime_filter.cost_aware = off;
 SELECT compare('SELECT visit.amount FROM visit JOIN refund ON refund.id + 0 = visit.id % 5000 WHERE refund.shop_id < 50');
 SELECT compare('SELECT visit.amount FROM visit JOIN refund ON refund.id + 0 = visit.id % 5000');
 
-DROP FUNCTION join_of;
-DROP TABLE visit;
+DROP FUNCTION join_of, is_discounted;
+DROP TABLE visit, stock, sold;

@@ -224,6 +224,30 @@ hashable_clauses(const List *clauses, const RelOptInfo *outer, const RelOptInfo 
 }
 
 /*
+ * The share of the outer rows that the most selective clause leaves by itself.  The
+ * join's own estimate also counts clauses that no filter applies, and takes the columns
+ * of a key to be independent, which can make a join that keeps every row look like the
+ * best.
+ */
+static double
+cautious_share(const Proposal *proposal, const RelOptInfo *inner)
+{
+	SpecialJoinInfo *info = proposal->extra->sjinfo;
+	double partners = info->jointype == JOIN_SEMI ? 1 : inner->rows;
+	double share = 1;
+	ListCell *cell;
+
+	foreach(cell, proposal->clauses)
+	{
+		double own = partners * clause_selectivity(proposal->root, lfirst(cell), 0,
+												   info->jointype, info);
+
+		share = Min(share, own);
+	}
+	return Max(share, proposal->share);
+}
+
+/*
  * If only the first rows are wanted, a plan that starts at once may be done long before a
  * filtered scan has found them, and an estimate is no reason to give that up.
  */
@@ -255,6 +279,8 @@ add_filtered_joins(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
 	proposal.clauses = hashable_clauses(extra->restrictlist, outer, inner);
 	if (proposal.clauses == NIL || inner_path->param_info != NULL)
 		return;
+	if (list_length(extra->restrictlist) > 1)
+		proposal.share = cautious_share(&proposal, inner);
 	if (jointype == JOIN_UNIQUE_INNER)
 	{
 		proposal.jointype = JOIN_INNER;
