@@ -29,6 +29,10 @@
 /* The share of the scan's cost that any lookup may spend. */
 #define GAMBLE_SHARE 0.04
 
+/* Entries that are read to see how they lie, if that costs at most this share. */
+#define SAMPLE_ENTRIES 128
+#define SAMPLE_SHARE 0.01
+
 typedef struct Candidate
 {
 	const RfLookup *lookup;
@@ -43,6 +47,40 @@ static double
 scattered_blocks(const RfSearch *search, double share)
 {
 	return search->nblocks * -expm1(-share * search->nrows / search->nblocks);
+}
+
+/*
+ * The blocks per row, for the first key.  Statistics do not show that rows with one key
+ * come in clumps, as the lines of an order do.
+ */
+static double
+sample_scatter(const RfSearch *search, const RfLookup *lookup)
+{
+	BlockNumber last_block = InvalidBlockNumber;
+	int entries = 0;
+	int blocks = 0;
+	IndexScanDesc scan;
+	ScanKeyData key;
+	ItemPointer tid;
+
+	if (DESCENT_COST + SAMPLE_ENTRIES * ENTRY_COST >
+			search->blocks_left * search->block_cost * SAMPLE_SHARE ||
+		lookup->list->nrows == 0 ||
+		!rf_lookup_scan_key(lookup, BTEqualStrategyNumber, &key))
+		return 1;
+
+	key.sk_argument = lookup->list->values[lookup->column];
+	scan = index_beginscan(search->table, lookup->index, search->snapshot, NULL, 1, 0);
+	index_rescan(scan, &key, 1, NULL, 0);
+	for (; entries < SAMPLE_ENTRIES &&
+		   (tid = index_getnext_tid(scan, ForwardScanDirection)) != NULL;
+		 entries++)
+	{
+		blocks += ItemPointerGetBlockNumber(tid) != last_block;
+		last_block = ItemPointerGetBlockNumber(tid);
+	}
+	index_endscan(scan);
+	return (blocks + 1.0) / (entries + 1);
 }
 
 /* Without statistics this hopes for the best, and leaves the rest to the budget. */
@@ -69,7 +107,9 @@ estimate(const RfSearch *search, const RfLookup *lookup)
 
 	candidate->lookup = lookup;
 	candidate->share = Min(lookup->list->nrows / Max(distinct, 1), 1);
-	candidate->jumps = (1 - ordered) * scattered_blocks(search, candidate->share);
+	candidate->jumps =
+		(1 - ordered) *
+		scattered_blocks(search, candidate->share * sample_scatter(search, lookup));
 	candidate->blocks = ordered * candidate->share * search->nblocks + candidate->jumps;
 	candidate->cost = (double) lookup->list->nrows * DESCENT_COST +
 					  candidate->share * search->nrows * ENTRY_COST +
