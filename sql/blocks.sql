@@ -60,8 +60,17 @@ SET parallel_setup_cost = 0;
 SELECT compare('SELECT shop_id FROM visit JOIN item ON id = day WHERE id < 5', shape => 'Gather');
 RESET max_parallel_workers_per_gather;
 
+-- The same number of rows is worth looking up if they come in clumps, which no statistic shows.
+CREATE TABLE line WITH (fillfactor = 10, autovacuum_enabled = off) AS
+  SELECT i / 10 * 37 % 100 AS clumped, i * 37 % 100 AS scattered, ''::char(40) FROM generate_series(0, 19999) i;
+CREATE INDEX by_clumped ON line (clumped);
+CREATE INDEX by_scattered ON line (scattered);
+ANALYZE line;
+SELECT compare('SELECT line.* FROM line JOIN item ON id = clumped WHERE id < 4');
+SELECT compare('SELECT line.* FROM line JOIN item ON id = scattered WHERE id < 4');
+
 -- enable_bitmapscan turns it off.
 SET enable_bitmapscan = off;
 SELECT compare(pg_temp.on_keys('day', '{10, 11, 12, 13, 14}'));
 
-DROP TABLE visit;
+DROP TABLE visit, line;
