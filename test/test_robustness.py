@@ -46,6 +46,9 @@ CREATE INDEX ON btree (id);
 CREATE INDEX ON brin USING brin (id) WITH (pages_per_range = 16);
 VACUUM ANALYZE"""
 
+# Under valgrind the same code runs, but less of it.
+IS_SLOW = bool(os.environ.get(SERVER_WRAPPER))
+
 ADMIN_SHUTDOWN, TOO_COMPLEX = "57P01", "54001"
 
 cluster = Cluster(Installation(), SERVER)
@@ -172,7 +175,7 @@ class InterruptionTest(RobustnessCase):
 
 
 class MemoryTest(RobustnessCase):
-    REPEATS = 1000 if os.environ.get(SERVER_WRAPPER) else 100000
+    REPEATS = 300 if IS_SLOW else 100000
     WARM_UP = 100
     # The smallest allocation, leaked each time, would take 1.6 MB.
     ALLOWANCE = 256 * 1024
@@ -240,7 +243,7 @@ class HugeQueryTest(RobustnessCase):
                          self.answer(query, {**settings, "runtime_filter.enabled": "off"}))
 
     def test_joins_of_200_tables(self) -> None:
-        tables = range(1, 200)
+        tables = range(1, 12 if IS_SLOW else 200)
         shapes = {
             "star": " ".join(f"JOIN few t{n} ON t{n}.id = t0.id % {n + 30}" for n in tables),
             "one key": " ".join(f"JOIN few t{n} USING (id)" for n in tables),
@@ -266,12 +269,12 @@ class HugeQueryTest(RobustnessCase):
                     before, after = shape.split("{}")
                     return f"SELECT count(*) FROM ({before * depth}SELECT id FROM plain{after * depth}) s"
 
-                self.assert_as_stock(nested(100), {})
+                self.assert_as_stock(nested(10 if IS_SLOW else 100), {})
                 plan = self.admin.explain(nested(5), False)
                 self.assertTrue(custom_nodes(plan), plan)
                 # On a small stack, so that each stage in turn is the one to run out of it.
                 with self.assertRaises(SqlError) as failure:
-                    for depth in range(10, 1000, 5):
+                    for depth in range(10, 1000, 100 if IS_SLOW else 5):
                         self.answer(nested(depth), {"max_stack_depth": "100kB"})
                 self.assertEqual(failure.exception.sqlstate, TOO_COMPLEX)
 
