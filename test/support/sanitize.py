@@ -18,7 +18,8 @@ def _valgrind(source: Path, reports: Path) -> dict[str, str]:
     if not shutil.which("valgrind"):
         raise HarnessError("valgrind is not installed")
     # The server may run as a user who cannot read the source tree.
-    copy = Path(shutil.copy(suppressions, reports.parent))
+    copy = reports.parent / "valgrind.supp"
+    copy.write_text(suppressions.read_text() + Path(__file__).with_name("valgrind.supp").read_text())
     copy.chmod(0o644)
     return {SERVER_WRAPPER: shlex.join([
         "valgrind", "--quiet", "--leak-check=no", "--num-callers=25", f"--suppressions={copy}",
