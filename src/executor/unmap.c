@@ -8,8 +8,7 @@
  * other processes can still take blocks off its hands.
  *
  * On Linux, MADV_DONTNEED does only that to shared memory: the contents stay, and are
- * mapped again if they are touched.  So it does not matter whose buffers are in the
- *range.
+ * mapped again if they are touched.  So the range may hold anyone's buffers.
  */
 #include "postgres.h"
 
