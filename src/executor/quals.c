@@ -4,8 +4,7 @@
  *
  * Comparing an integer, a date or a timestamp with a constant is what a min/max filter
  * does, and "column IN (constants)" is a join with very few rows.  So such quals become
- * filters, which can neither fail nor leak.  The rows that pass still meet the real
- *quals.
+ * filters, which can neither fail nor leak.  Rows that pass still meet the real quals.
  */
 #include "postgres.h"
 
