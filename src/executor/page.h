@@ -41,8 +41,7 @@ typedef struct RfPageColumn
 	int nfixed;
 	uint32 fixed_end;
 
-	/* A tuple with no NULL and this many attributes is regular, and has the value here.
-	 */
+	/* A tuple with no NULL and this many attributes is regular: the value is here. */
 	int fewest_attributes;
 	uint32 fixed_offset;
 

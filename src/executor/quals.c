@@ -147,8 +147,7 @@ add_equality(List **page_quals, TupleDesc desc, const Var *column, Oid opno,
 	collector = rf_collector_create(&constant_limits);
 	rf_encoder_init(&encoder, &value_type);
 
-	/* A long value passes as one of the constants: the real quals may not need to read
-	 * it. */
+	/* A long value passes as one of the constants: the real quals may not read it. */
 	qual->column.skips_long = TupleDescAttr(desc, column->varattno - 1)->attlen == -1;
 	for (int i = 0; i < nvalues; i++)
 		if (!nulls[i])

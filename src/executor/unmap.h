@@ -8,8 +8,7 @@
 #include "storage/block.h"
 #include "storage/buf.h"
 
-/* Shared buffers that hold a table's blocks in order, and that a scan has come through.
- */
+/* Shared buffers, holding a table's blocks in order, that a scan has come through. */
 typedef struct RfTrail
 {
 	bool unmaps;

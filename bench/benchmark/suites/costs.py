@@ -6,7 +6,7 @@ import argparse
 import statistics
 from functools import partial
 
-from harness import FORCED, LOADED, HarnessError, Session, Settings, custom_nodes
+from harness import FORCED, HarnessError, Session, Settings, custom_nodes
 
 from ..bench import Bench
 from ..case import NO_SKIPPING
@@ -22,7 +22,7 @@ _REJECTS_ALL = "SELECT count(*) FROM fact JOIN (VALUES (-1), (10000)) d (id) USI
 _ONLY_BUILDS = "SELECT amount FROM fact JOIN huge USING (huge_id) LIMIT 1"
 
 _STOCK: Settings = {**NO_SKIPPING, "work_mem": "1GB"}
-_FILTERED: Settings = {**_STOCK, **LOADED, **FORCED}
+_FILTERED: Settings = {**_STOCK, **FORCED}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
