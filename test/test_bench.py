@@ -177,6 +177,18 @@ class JudgeTest(unittest.TestCase):
         answers = cluster.session(database="empty").run(finding.script("replay", {}, settings))
         self.assertEqual([answer == "0" for answer in answers], [False, False, True, True])
 
+    def test_a_late_timeout_does_not_end_the_search(self) -> None:
+        class OutlastsItsTimeout(Query):
+            def sql(self) -> str:
+                return """COPY (SELECT 1) TO PROGRAM 'trap "" INT; sleep 0.5'"""
+
+        judge = Judge(cluster, "late", {}, timeout_ms=200)
+        judge.load({"t0": small_schema(0)["t0"]})
+        root = Relation("r0", "t0")
+        judge.examine(OutlastsItsTimeout(root))
+        self.assertIn("Plan", judge.plan(Query(root), analyze=False))
+        self.assertFalse(judge.is_untouched(Query(replace(root, table="missing"))))
+
     def test_runs_cut_short_do_not_count_as_fast(self) -> None:
         verdict = Verdict({STOCK_ARM: [Run(10), Run(50, rows=[])], FILTERED_ARM: [Run(20), Run(100)]})
         self.assertEqual(verdict.times(), (50, 100))

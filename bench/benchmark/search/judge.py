@@ -198,7 +198,14 @@ class Judge:
     @staticmethod
     def _prepare(session: Session, query: Query, timeout_ms: int) -> None:
         settings = [*query.settings, ("statement_timeout", timeout_ms)]
-        session.run("RESET ALL" + "".join(f"\\; SET {name} = {literal(value)}" for name, value in settings))
+        script = "RESET ALL" + "".join(f"\\; SET {name} = {literal(value)}" for name, value in settings)
+        try:
+            session.run(script)
+        except SqlError as error:
+            # A timeout that expires after a statement's last check for interrupts cancels the next one.
+            if error.sqlstate != QUERY_CANCELED:
+                raise
+            session.run(script)
 
     def _run(self, session: Session, query: Query, timeout_ms: int) -> Run:
         self._prepare(session, query, timeout_ms)
