@@ -35,6 +35,13 @@ SET runtime_filter.adaptive = on;
 -- A small build comes first too, so that not one row goes untested.
 SELECT pg_temp.reads('SELECT FROM event JOIN item ON item.id = item_id WHERE colour = 1 AND event.id + 0 < 0', 'item');
 
+-- Not so if it matches a pattern against long strings, which the planner takes for cheap.
+CREATE TEMP TABLE manual AS SELECT id, repeat(md5(id::text), 1000) AS body FROM item;
+ANALYZE manual;
+\set searched 'SELECT event.id FROM event JOIN manual ON manual.id = item_id WHERE body LIKE ''%ab%'' AND event.id > '
+SELECT compare(:'searched' || '(SELECT 29999)'), pg_temp.reads(:'searched' || '(SELECT 29999)', 'manual');
+SELECT compare(:'searched' || '(SELECT 100)');
+
 -- In a chain, an empty dimension spares the next one its build.
 SET join_collapse_limit = 1;
 \set chain 'SELECT event.id FROM event JOIN item ON item.id = item_id JOIN account ON account.id = account_id WHERE grade < 2 AND colour + 0 = '
@@ -84,6 +91,19 @@ SELECT compare(format(:'ahead', 0), shape => '"Read Ahead": true');
 
 -- That is given up once it has cost about as much as filtering the other input would.
 SELECT compare(replace(format(:'ahead', 0), 'grade = 7', 'account.id % 1 = 0'), shape => '"Read Ahead": true');
+
+-- A merge join that wants a few rows from each partition is not kept waiting for the next ones that pass.
+CREATE TABLE spread (LIKE event) PARTITION BY RANGE (id);
+SELECT format('CREATE TABLE spread_%s PARTITION OF spread FOR VALUES FROM (%s) TO (%s)', i, i * 10000, (i + 1) * 10000)
+FROM generate_series(0, 2) i \gexec
+INSERT INTO spread TABLE event;
+CREATE INDEX ON spread (account_id);
+VACUUM ANALYZE spread;
+\set early 'SELECT account_id FROM spread JOIN item ON item.id = account_id WHERE item.id / 2 IN (0, %s)'
+SELECT compare(format(:'early', 1), shape => 'Merge Append');
+SELECT sum((node ->> 'Actual Rows')::numeric)::int AS rows_read
+FROM jsonb_path_query(plan_of(format(:'early', 1)), 'strict $.** ? (@."Relation Name" starts with "spread")') node;
+SELECT compare(format(:'early', 49), shape => 'Merge Append');
 
 RESET ALL;
 SET runtime_filter.adaptive = on;
@@ -149,4 +169,4 @@ END $$;
 SELECT pg_temp.first_of('SELECT size ' || :'groups'), describe(plan_of('SELECT size ' || :'groups', 'COSTS OFF')) ~ 'pair';
 SELECT compare('SELECT count(size) ' || replace(:'groups', '15000', '20000'));
 
-DROP TABLE event, account, parted, login, pair, pick;
+DROP TABLE event, account, parted, spread, login, pair, pick;

@@ -19,8 +19,11 @@
 #include "executor/wrapper.h"
 #include "settings.h"
 
-/* With stay_close, a row is let through after this many have been removed. */
+/* With stay_close, a row is let through after this many have been removed... */
 #define LONGEST_RUN 64
+
+/* ...or after one in so many of all the rows that the scan has read. */
+#define ROWS_PER_RUN_ROW 8
 
 /* In fetches */
 #define LONGEST_POLL_INTERVAL 128
@@ -166,6 +169,7 @@ start_scan(RfScanState *state)
 
 	rf_scan_prepare(state);
 	state->slot_probes.count = state->poll_interval = 0;
+	state->rows_read = 0;
 	state->phase = RF_SCAN_FINISHED;
 	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
 						  state->may_prune, &state->tally))
@@ -305,8 +309,17 @@ exec_recheck(PlanState *node)
 
 /*
  * A merge join stops when either input is past the other's last key.  It could not tell,
- * if all the later rows were removed, so it is shown one now and then.
+ * if all the later rows were removed, so it is shown one now and then.  The runs between
+ * those start out short, as the join may want just a few rows from each of many
+ * partitions.
  */
+static bool
+has_run_far(const RfScanState *state, uint64 removed)
+{
+	return removed >= LONGEST_RUN || (state->slot_probes.adaptive &&
+									  removed >= state->rows_read / ROWS_PER_RUN_ROW);
+}
+
 static TupleTableSlot *
 exec_wrapper(PlanState *node)
 {
@@ -322,8 +335,9 @@ exec_wrapper(PlanState *node)
 
 		if (TupIsNull(slot))
 			return NULL;
-		passes =
-			passes_slot_probes(state, slot, state->stay_close && removed >= LONGEST_RUN);
+		passes = passes_slot_probes(state, slot,
+									state->stay_close && has_run_far(state, removed));
+		state->rows_read++;
 		if (!node->ps_ExprContext->ecxt_per_tuple_memory->isReset)
 			ResetExprContext(node->ps_ExprContext);
 		if (passes)

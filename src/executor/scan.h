@@ -27,6 +27,7 @@ typedef struct RfScanState
 	RfProbe *probes;
 	RfProbeSet slot_probes;
 	bool stay_close;
+	uint64 rows_read; /* from the node below it, since the last rescan */
 	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
 	int poll_interval;
 

@@ -9,6 +9,7 @@
 
 #include "access/relation.h"
 #include "catalog/pg_operator.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -27,6 +28,9 @@
 /* For each byte of a string */
 #define BYTE_HASH_COST 0.1
 #define BYTE_WORK_COST 2.0 /* to match a pattern, change its case or collate it */
+
+/* To fetch or decompress a value that may be of any length, and to work on it */
+#define LONG_VALUE_COST 4000
 
 /* A value that is wider than this in its page may be a compressed one. */
 #define WIDEST_SHORT_VALUE 64
@@ -186,4 +190,32 @@ rf_condition_is_cheap(const RfNode *scan, Node *condition)
 {
 	return !rf_expr_can_fail(condition) &&
 		   (compares_text(condition) || !long_column_walker(condition, (void *) scan));
+}
+
+/*
+ * What the conditions of a subtree's scans may cost beyond the planner's price for them,
+ * which is the same for a string of any length.
+ */
+double
+rf_unpriced_cost(RfNode *node)
+{
+	double rows = IsA(node->plan, SeqScan) ? node->table_rows : node->rows;
+	ListCell *cell;
+
+	if (node->has_unpriced_cost)
+		return node->unpriced_cost;
+	check_stack_depth();
+	foreach(cell, OidIsValid(node->relid) ? node->plan->qual : NIL)
+		if (!compares_text(lfirst(cell)))
+			node->unpriced_cost +=
+				rows * (long_column_walker(lfirst(cell), node) * LONG_VALUE_COST +
+						string_bytes(node, lfirst(cell)) * BYTE_WORK_COST);
+	foreach(cell, node->children)
+	{
+		RfNode *child = lfirst(cell);
+
+		node->unpriced_cost += rf_unpriced_cost(child) * child->loops / node->loops;
+	}
+	node->has_unpriced_cost = true;
+	return node->unpriced_cost;
 }

@@ -74,6 +74,10 @@ typedef struct RfNode
 	int64 filter_steps;	  /* to take a key from here to every leaf */
 	int64 reserved_steps; /* for a join */
 
+	/* The cache of rf_unpriced_cost() */
+	bool has_unpriced_cost;
+	double unpriced_cost;
+
 	/* The cache of estimate.c, which explains these */
 	const struct RfSource *traced_by;
 	int share_as_of;
@@ -334,6 +338,7 @@ extern bool rf_may_read_early(const RfNode *node, Cost exit);
 extern double rf_expr_cost(const RfNode *node, Node *expr);
 extern double rf_key_cost(const RfSite *site);
 extern bool rf_condition_is_cheap(const RfNode *scan, Node *condition);
+extern double rf_unpriced_cost(RfNode *node);
 
 /* indexes.c */
 extern void rf_indexes_init(void);

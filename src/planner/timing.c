@@ -16,6 +16,7 @@
 
 #include "optimizer/optimizer.h"
 
+#include "costs.h"
 #include "planner/planner.h"
 #include "settings.h"
 
@@ -46,14 +47,18 @@ rf_rely_on_full_run(RfSource *source, const RfNode *node)
 	return stopper != RF_STOPPED_BY_PLAN;
 }
 
-/* Suppose that conditions leave far more of the largest table than was estimated. */
+/*
+ * Suppose that conditions leave far more of the largest table than was estimated, and
+ * that those on long strings are as slow as they can be.
+ */
 static Cost
 feared_cost(const RfNode *node)
 {
 	if (node->has_unknown_cost)
 		return INFINITY;
 	return node->plan->total_cost +
-		   2 * cpu_tuple_cost * (node->largest_rows - node->rows);
+		   2 * cpu_tuple_cost * (node->largest_rows - node->rows) +
+		   cpu_tuple_cost * rf_unpriced_cost(unconstify(RfNode *, node)) / RF_ROW_COST;
 }
 
 /* A subquery whose result the node needs is run for it, but charged to another. */
