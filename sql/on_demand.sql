@@ -164,6 +164,16 @@ SET enable_memoize = on;
 SELECT compare('SELECT sale.id FROM sale JOIN catalogue c ON c.id = item_id WHERE is_listed = 1', shape => :'late' || '.*Memoize');
 SET enable_memoize = off;
 
+-- Nor for as many misses as would pay for scanning a narrow table, if the table is wide.
+CREATE TEMP TABLE leaflet AS SELECT id, is_listed, repeat('x', 1000) AS body FROM catalogue WHERE id < 5000;
+CREATE TEMP TABLE label AS SELECT id, is_listed FROM leaflet;
+CREATE UNIQUE INDEX ON leaflet (id);
+CREATE UNIQUE INDEX ON label (id);
+ANALYZE leaflet, label;
+SELECT relation, pg_temp.arrival(format('SELECT sale.id FROM sale JOIN %I c ON c.id = sale.id
+                                         WHERE is_listed <> 0 AND sale.id %% 20 = 0', relation))
+FROM unnest('{label, leaflet}'::text[]) relation;
+
 -- A cursor builds it between two fetches, from its own snapshot.
 SELECT describe(plan_of('DECLARE c CURSOR FOR ' || :'query')) ~ '^exact .*: [5-9]\d% removed$';
 BEGIN;

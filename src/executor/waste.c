@@ -22,6 +22,9 @@
 #define MISS_COST 200
 #define CACHED_MISS_COST 50
 
+/* To wait for a block's rows to come from memory, which core's scan does not prefetch */
+#define UNPREFETCHED_BLOCK_COST 2500
+
 #define SAFETY_FACTOR 2
 #define TRIFLING_SHARE 0.05
 
@@ -35,18 +38,20 @@ rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened)
 
 	*waste = (RfWaste){.start = rf_buffer_clock(),
 					   .last_row = -1,
+					   .block_cost = is_screened ? 0 : UNPREFETCHED_BLOCK_COST,
 					   .row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
 }
 
 static double
-scan_cost(const ScanState *scan, double row_cost)
+scan_cost(const RfWaste *waste, const ScanState *scan)
 {
 	BlockNumber pages;
 	double rows;
 	double all_visible;
 
 	estimate_rel_size(scan->ss_currentRelation, NULL, &pages, &rows, &all_visible);
-	return (pages + 1.0) * rf_block_cost(pages) + rows * row_cost;
+	return (pages + 1.0) * (rf_block_cost(pages) + waste->block_cost) +
+		   rows * waste->row_cost;
 }
 
 /*
@@ -65,7 +70,7 @@ rf_waste_repays(RfWaste *waste, const ScanState *key_scan, double work_left)
 		looked_up * (cached > 0 ? Min(work_left, 2) : work_left) + cached * work_left;
 
 	if (waste->scan_cost == 0)
-		waste->scan_cost = scan_cost(key_scan, waste->row_cost);
+		waste->scan_cost = scan_cost(waste, key_scan);
 	return to_be_wasted >= waste->scan_cost * SAFETY_FACTOR ||
 		   work * Max(work_left, 1) * TRIFLING_SHARE >= waste->scan_cost;
 }

@@ -16,6 +16,7 @@ typedef struct RfWaste
 	int64 cached_misses; /* of those, without a lookup, thanks to Memoize */
 	int64 miss_buffers;	 /* that their lookups read */
 	double row_cost;	 /* of the key scan */
+	double block_cost;	 /* likewise, beyond rf_block_cost() */
 	double scan_cost;	 /* 0 until it is needed */
 } RfWaste;
 
