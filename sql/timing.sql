@@ -51,6 +51,13 @@ SELECT compare(:'chain' || '1');
 -- A filter that arrives empty ends the scan.
 \set no_account 'SELECT FROM event JOIN account ON account.id = account_id WHERE grade + 0 = 99 AND event.id + 0 >= 0'
 SELECT compare(:'no_account'), pg_temp.reads(:'no_account', 'event');
+
+-- A join that takes one row and finds its table empty must not wait for a row that passes a higher join's filter.
+CREATE TEMP TABLE last_event AS SELECT 29999 AS id;
+ANALYZE last_event;
+\set taker 'SELECT event.id FROM event JOIN account ON account.id = account_id JOIN last_event l ON l.id = event.id WHERE event.id + 0 >= 0 AND grade + 0 = '
+SELECT compare(:'taker' || '99'), pg_temp.reads(:'taker' || '99', 'event');
+SELECT compare(:'taker' || '19');
 RESET join_collapse_limit;
 
 -- A filter that arrives after the first row still prunes, and still uses an index.
@@ -148,6 +155,17 @@ SELECT compare(format(:'many', 1)), compare(format(:'many', 0));
 SET runtime_filter.adaptive = off;
 SELECT compare(format(:'many', 1));
 SET runtime_filter.adaptive = on;
+
+-- Many strings are not collected just in case they prune a table of which few rows are wanted.
+CREATE TEMP TABLE word AS SELECT md5(i::text) AS word, i FROM generate_series(1, 10000) i;
+CREATE TEMP TABLE mention (word text) PARTITION BY RANGE (word);
+CREATE TEMP TABLE mention_1 PARTITION OF mention FOR VALUES FROM ('0') TO ('8');
+CREATE TEMP TABLE mention_2 PARTITION OF mention DEFAULT;
+INSERT INTO mention SELECT word FROM word, generate_series(1, 3);
+ANALYZE word, mention;
+\set mentions 'SELECT count(*) FROM (SELECT FROM mention JOIN word USING (word) WHERE %s LIMIT 10) s'
+SELECT compare(format(:'mentions', 'i > 0'));
+SELECT compare(format(:'mentions', 'i < 1000'));
 
 -- A sorted GROUP BY reads on when the next group is removed.  Whoever runs the statement, a window's run
 -- condition or an empty hash table may stop it before a row that fails.

@@ -23,10 +23,8 @@
 #define RF_DESCENT_COST 800 /* for each key */
 #define RF_ENTRY_COST 20	/* for each entry found */
 #define RF_BITMAP_COST 100	/* to note one more block */
-#define RF_CHOICE_COST \
-	350					 /* to sort it among the chosen ones, and find its rows again \
-						  */
-#define RF_FETCH_COST 30 /* to test a row that an entry points to */
+#define RF_CHOICE_COST 350	/* to sort it among the others, and find its rows again */
+#define RF_FETCH_COST 30	/* to test a row that an entry points to */
 
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25 /* to return a row from a scan; this is cpu_tuple_cost */

@@ -91,6 +91,7 @@ code_use(Codec *codec, RfUseSpec *use)
 	CODE(use->arrival);
 	CODE(use->key_cost);
 	CODE(use->saving);
+	CODE(use->awaited_join);
 	CODE_LIST(use->prune_levels, RfPruneLevel, code_prune_level);
 	CODE_LIST(use->indexes, RfIndexSpec, code_index);
 	code_columns(codec, &use->ncolumns, use->columns);

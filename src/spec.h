@@ -81,6 +81,12 @@ typedef struct RfUseSpec
 	List *indexes;		/* of RfIndexSpec */
 
 	/*
+	 * Unless 0, the plan_node_id of a hash join on the way that takes a row before it
+	 * builds.  It wants no other if its table is empty, so that row must not be held up.
+	 */
+	int awaited_join;
+
+	/*
 	 * In a scan that reads a table, the expressions refer to it.  In one that sits above
 	 * another node, they refer to that node's output as OUTER_VAR.
 	 */
@@ -133,16 +139,15 @@ typedef struct RfBuildSpec
 {
 	RfBuildMode mode;
 	bool after_row;		  /* its filters are RF_ARRIVES_AFTER_ROW */
-	bool awaits_hash_row; /* it is read ahead only once this hash join's table has a row:
-						   */
-	int join_node_id;
-	bool needs_full_run; /* it is safe only if the executor is asked for all rows */
-	bool refills_cache;	 /* a rebuild discards rows that a node would have kept */
-	int max_rows;		 /* more rows than this cost more than the filters can save */
-	int harmless_quals;	 /* how many of the scan's first quals cannot fail */
-	int qual_cost;		 /* nanoseconds for each row of the key scan */
-	List *filters;		 /* of RfFilterSpec */
-	List *remotes;		 /* of RfRemoteSpec */
+	bool awaits_hash_row; /* it is not read ahead until a hash table has a row */
+	int join_node_id;	  /* of that table's join */
+	bool needs_full_run;  /* it is safe only if the executor is asked for all rows */
+	bool refills_cache;	  /* a rebuild discards rows that a node would have kept */
+	int max_rows;		  /* more rows than this cost more than the filters can save */
+	int harmless_quals;	  /* how many of the scan's first quals cannot fail */
+	int qual_cost;		  /* nanoseconds for each row of the key scan */
+	List *filters;		  /* of RfFilterSpec */
+	List *remotes;		  /* of RfRemoteSpec */
 	int ncolumns;
 	RfColumn columns[RF_MAX_COLUMNS]; /* of the input, or of the key scan's table */
 } RfBuildSpec;

@@ -14,6 +14,8 @@
 #include "executor/build.h"
 #include "executor/link.h"
 #include "executor/remote.h"
+#include "executor/scan.h"
+#include "executor/wrapper.h"
 #include "settings.h"
 
 typedef struct Linker
@@ -66,12 +68,8 @@ link_join(Linker *linker, PlanState *join, PlanState *first)
 static PlanState *
 awaited_join(const Linker *linker, const RfBuildSpec *spec)
 {
-	ListCell *cell;
-
-	foreach(cell, spec->awaits_hash_row ? linker->hash_joins : NIL)
-		if (((PlanState *) lfirst(cell))->plan->plan_node_id == spec->join_node_id)
-			return lfirst(cell);
-	return NULL;
+	return spec->awaits_hash_row ? rf_find_node(linker->hash_joins, spec->join_node_id) :
+								   NULL;
 }
 
 static bool
@@ -90,6 +88,8 @@ link_node(PlanState *node, void *context)
 		enable_build(linker, outerPlanState(node), node);
 	else if (is_build(node, RF_BUILD_AHEAD))
 		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
+	else if (rf_is_provided_by(node, &rf_scan_methods))
+		((RfScanState *) node)->hash_joins = linker->hash_joins;
 	else if (IsA(node, ForeignScanState))
 		linker->foreign_scans = lappend(linker->foreign_scans, node);
 

@@ -19,6 +19,7 @@ typedef struct RfProbe
 	const RfUseSpec *use;
 	RfEntry *entry;
 	const RfFilter *filter; /* for the current scan; NULL if there is none */
+	bool is_held;			/* it tests no rows until use->awaited_join has built */
 	RfTally tally;
 	RfTally workers;  /* theirs, in the leader, for EXPLAIN */
 	uint64 looked_up; /* the entry's generation when its indexes were weighed, or 0 */

@@ -64,13 +64,27 @@ counts_would_leak(const RfScanState *state)
 	return state->spec.hides_rows && state->css.ss.ps.instrument != NULL && !superuser();
 }
 
-/* Starts testing rows against a filter that has arrived. */
+static bool
+must_hold(const RfScanState *state, const RfUseSpec *use)
+{
+	const HashJoinState *join;
+
+	if (use->awaited_join == 0 || !state->slot_probes.adaptive)
+		return false;
+	join = (HashJoinState *) rf_find_node(state->hash_joins, use->awaited_join);
+	return join != NULL && join->hj_HashTable == NULL;
+}
+
+/* Starts testing rows against a filter that has arrived, unless it has to be held. */
 static void
 enlist_probe(RfScanState *state, RfProbe *probe)
 {
 	const RfUseSpec *use = probe->use;
 
 	if (!state->may_filter || !use->test_rows)
+		return;
+	probe->is_held = must_hold(state, use);
+	if (probe->is_held)
 		return;
 	if (reads_table(state) && !use->after_quals && !counts_would_leak(state))
 	{
@@ -123,6 +137,9 @@ poll_filters(RfScanState *state)
 
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
+		if (probe->is_held)
+			enlist_probe(state, probe);
+		is_waiting |= probe->is_held;
 		if (!is_awaited(probe))
 			continue;
 		probe->filter = rf_registry_filter(probe->entry, work_left(state));
@@ -140,6 +157,7 @@ poll_filters(RfScanState *state)
 			return false;
 		}
 		enlist_probe(state, probe);
+		is_waiting |= probe->is_held;
 		use_indexes(state);
 		state->poll_interval = 0;
 	}
@@ -179,11 +197,13 @@ start_scan(RfScanState *state)
 		open_table(state);
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
+		probe->is_held = false;
 		if (probe->filter != NULL)
 			enlist_probe(state, probe);
-		else if (probe->use->arrival == RF_ARRIVES_AFTER_ROW)
+		if (probe->is_held ||
+			(is_awaited(probe) && probe->use->arrival == RF_ARRIVES_AFTER_ROW))
 			state->poll_interval = 1;
-		else if (probe->use->arrival == RF_ARRIVES_ON_DEMAND && state->poll_interval == 0)
+		else if (is_awaited(probe) && state->poll_interval == 0)
 			state->poll_interval = LONGEST_POLL_INTERVAL;
 	}
 	use_indexes(state);

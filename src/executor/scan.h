@@ -20,6 +20,7 @@ typedef struct RfScanState
 	RfScanPhase phase;
 	bool may_filter; /* by the settings when the executor started */
 	bool may_prune;
+	List *hash_joins; /* of this process; all those above the node are among them */
 
 	/* Set up by rf_scan_prepare(), which a partition that is never read can do without */
 	RfScanSpec spec;

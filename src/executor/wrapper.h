@@ -26,4 +26,16 @@ rf_wrapper_rescan(PlanState *node)
 		ExecReScan(outerPlanState(node));
 }
 
+/* The node of a list that has this plan_node_id, or NULL. */
+static inline PlanState *
+rf_find_node(const List *nodes, int id)
+{
+	ListCell *cell;
+
+	foreach(cell, nodes)
+		if (((PlanState *) lfirst(cell))->plan->plan_node_id == id)
+			return lfirst(cell);
+	return NULL;
+}
+
 #endif /* RF_WRAPPER_H */

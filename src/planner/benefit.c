@@ -23,8 +23,12 @@
  */
 #define MIN_RETURNED_SHARE 0.02
 
-/* Collecting this many keys is not noticed in a query that reads a big table. */
-#define TRIFLING_ROWS 100000
+/*
+ * Collecting this many keys is not noticed in a query that reads a big table.  A key that
+ * is not an integer costs about as much to collect as the join pays to hash it.
+ */
+#define TRIFLING_INTEGER_KEYS 100000
+#define TRIFLING_OTHER_KEYS 2500
 
 /* Nor is reading this many ahead.  Each costs as much as testing so many rows. */
 #define TRIFLING_SPOOLED_ROWS 3000
@@ -130,6 +134,15 @@ build_rows(const RfSource *source)
 	return rf_surviving_rows(source->node) *
 		   (per_row > cpu_tuple_cost && cpu_tuple_cost > 0 ? per_row / cpu_tuple_cost :
 															 1);
+}
+
+static double
+trifling_keys(const RfSource *source)
+{
+	for (int i = 0; i < source->keys.count; i++)
+		if (!rf_encoding_is_integer(source->keys.keys[i].type.encoding))
+			return TRIFLING_OTHER_KEYS;
+	return TRIFLING_INTEGER_KEYS;
 }
 
 typedef struct Verdict
@@ -255,8 +268,8 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 		.join = source->join, .source = source->node, .target = first->node};
 	Verdict verdict = judge_row_filter(planner, sites, &decision);
 	double useful_rows =
-		Max(verdict.rows,
-			TRIFLING_ROWS * (first->node->has_partition ? 1 : first->node->fraction));
+		Max(verdict.rows, trifling_keys(source) *
+							  (first->node->has_partition ? 1 : first->node->fraction));
 	bool in_time = source->spec.mode != RF_BUILD_LATE;
 	bool prune = in_time && rf_may_prune_partitions() &&
 				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);

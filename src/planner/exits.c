@@ -157,6 +157,19 @@ rf_first_row_exit_cost(const RfNode *node)
 	return INFINITY;
 }
 
+/* The highest such join between a node and one of its ancestors, or NULL. */
+const RfNode *
+rf_first_row_taker(const RfNode *node, const RfNode *ancestor)
+{
+	const RfNode *taker = NULL;
+
+	for (node = node->parent; node != ancestor && !rf_is_blocking(node->plan);
+		 node = node->parent)
+		if (may_take_one_row(node->plan))
+			taker = node;
+	return taker;
+}
+
 /*
  * Who might keep a node from being read to its end?  may_stop_early tells what is to be
  * expected; this is for when an error would show the difference.

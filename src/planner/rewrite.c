@@ -143,6 +143,7 @@ connect_source(RfPlanner *planner, RfSource *source)
 	{
 		RfSite *site = lfirst(cell);
 		RfFilterSpec *filter = get_filter(planner, source, site->columns);
+		const RfNode *taker = rf_first_row_taker(site->node, source->join);
 
 		filter->list_keys |=
 			site->use.prune_levels != NIL || site->use.indexes != NIL || site->send;
@@ -154,6 +155,8 @@ connect_source(RfPlanner *planner, RfSource *source)
 		site->use.arrival = source->spec.mode == RF_BUILD_LATE ? RF_ARRIVES_ON_DEMAND :
 							source->spec.after_row			   ? RF_ARRIVES_AFTER_ROW :
 																 RF_ARRIVES_FIRST;
+		if (taker != NULL && !site->use.guarded && !site->use.is_guard)
+			site->use.awaited_join = taker->plan->plan_node_id;
 		connect_site(planner, site);
 		if (site->send || site->node->plan->async_capable)
 			add_remote(planner, site);
