@@ -174,6 +174,10 @@ SELECT relation, pg_temp.arrival(format('SELECT sale.id FROM sale JOIN %I c ON c
                                          WHERE is_listed <> 0 AND sale.id %% 20 = 0', relation))
 FROM unnest('{label, leaflet}'::text[]) relation;
 
+-- Under a limit the query may end as soon as it is built, so the misses must have cost several scans.
+SELECT n, pg_temp.arrival('SELECT sale.id FROM sale JOIN leaflet c ON c.id = sale.id WHERE is_listed = 1 LIMIT ' || n)
+FROM unnest('{1200, 3000}'::int[]) n;
+
 -- A cursor builds it between two fetches, from its own snapshot.
 SELECT describe(plan_of('DECLARE c CURSOR FOR ' || :'query')) ~ '^exact .*: [5-9]\d% removed$';
 BEGIN;

@@ -44,8 +44,12 @@ typedef struct RfEntry
 	List *prunings;		  /* private to prune.c */
 } RfEntry;
 
-/* What to say of the work that is left, when nothing is known. */
-#define RF_SOME_WORK_LEFT 0.5
+/*
+ * What to say of the work that is left, when nothing is known.  There may be none, so
+ * this bounds the loss: a filter built on demand then costs a fifth of what was spent
+ * before.
+ */
+#define RF_SOME_WORK_LEFT 0.4
 
 extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);

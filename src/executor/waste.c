@@ -22,7 +22,8 @@
 #define MISS_COST 200
 #define CACHED_MISS_COST 50
 
-/* To wait for a block's rows to come from memory, which core's scan does not prefetch */
+/* To wait for a block's rows to come from memory: in our scan, and in core's */
+#define PREFETCHED_BLOCK_COST 600
 #define UNPREFETCHED_BLOCK_COST 2500
 
 #define SAFETY_FACTOR 2
@@ -38,7 +39,8 @@ rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened)
 
 	*waste = (RfWaste){.start = rf_buffer_clock(),
 					   .last_row = -1,
-					   .block_cost = is_screened ? 0 : UNPREFETCHED_BLOCK_COST,
+					   .block_cost =
+						   is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
 					   .row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
 }
 
