@@ -231,11 +231,15 @@ passes_probe(const RfProbe *probe, TupleTableSlot *slot)
 	Datum values[RF_MAX_COLUMNS];
 	int64 codes[RF_MAX_COLUMNS];
 
+	if (key->last_integer > 0)
+		return rf_slot_key_read_integers(key, slot, codes) &&
+			   rf_filter_contains(probe->filter, codes[0]);
+
 	/* Another join may well remove the row before its key is ever read. */
-	if (!key->is_integer && probe->may_pause && rf_slot_key_is_toasted(key, slot))
+	if (probe->may_pause && rf_slot_key_is_toasted(key, slot))
 		return true;
 
-	if (!rf_slot_key_read(key, slot, values, codes))
+	if (!rf_slot_key_evaluate(key, slot, values, codes))
 		return false;
 	for (int i = 1; i < key->ncolumns; i++)
 		codes[0] = rf_combine_codes(codes[0], codes[i]);

@@ -13,6 +13,9 @@ void
 rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolumns,
 				 ExprContext *econtext)
 {
+	bool are_integers = true;
+	AttrNumber last = 0;
+
 	key->econtext = econtext;
 	key->ncolumns = ncolumns;
 	key->columns = palloc0(sizeof(RfSlotColumn) * ncolumns);
@@ -32,10 +35,13 @@ rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolumns,
 									 !rf_encoding_is_integer(columns[i].key.encoding) &&
 									 get_typlen(var->vartype) == -1;
 		rf_encoder_init(&key->columns[i].encoder, &columns[i].key);
+		are_integers &= key->columns[i].expr == NULL &&
+						rf_encoding_is_integer(columns[i].key.encoding);
+		last = Max(last, key->columns[i].attno);
 	}
 
-	key->is_integer = ncolumns == 1 && key->columns[0].expr == NULL &&
-					  rf_encoding_is_integer(columns[0].key.encoding);
+	key->last_integer = are_integers ? last : 0;
+	key->is_integer = are_integers && ncolumns == 1;
 }
 
 /* Would reading the key mean fetching or decompressing a column? */

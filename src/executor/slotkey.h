@@ -21,7 +21,8 @@ typedef struct RfSlotKey
 {
 	ExprContext *econtext;
 	int ncolumns;
-	bool is_integer; /* one plain column, whose value is its code */
+	bool is_integer;		 /* one plain column, whose value is its code */
+	AttrNumber last_integer; /* if all columns are such, the greatest attno; else 0 */
 	RfSlotColumn *columns;
 } RfSlotKey;
 
@@ -56,6 +57,24 @@ rf_slot_key_read(const RfSlotKey *key, TupleTableSlot *slot, Datum *values, int6
 {
 	return key->is_integer ? rf_slot_key_read_integer(key, slot, values, codes) :
 							 rf_slot_key_evaluate(key, slot, values, codes);
+}
+
+/* The same for a key that has a last_integer, as the one code of all its columns. */
+static inline bool
+rf_slot_key_read_integers(const RfSlotKey *key, TupleTableSlot *slot, int64 *code)
+{
+	slot_getsomeattrs(slot, key->last_integer);
+	for (int i = 0; i < key->ncolumns; i++)
+	{
+		const RfSlotColumn *column = &key->columns[i];
+		int64 next;
+
+		if (slot->tts_isnull[column->attno - 1])
+			return false;
+		next = rf_encode(&column->encoder, slot->tts_values[column->attno - 1]);
+		*code = i == 0 ? next : rf_combine_codes(*code, next);
+	}
+	return true;
 }
 
 #endif /* RF_SLOTKEY_H */

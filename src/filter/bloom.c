@@ -79,6 +79,14 @@ add_portable(uint8 *blocks, uint32 nblocks, const int64 *codes, Size ncodes)
 	return added;
 }
 
+static inline bool
+contains_portable(const uint8 *blocks, uint32 nblocks, int64 code)
+{
+	uint64 hash = rf_hash_code(code);
+
+	return block_has(blocks + block_offset(hash, nblocks), hash);
+}
+
 static int
 select_portable(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
 				int nrows)
@@ -87,15 +95,14 @@ select_portable(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 
 
 	for (int i = 0; i < nrows; i++)
 	{
-		uint64 hash = rf_hash_code(codes[i]);
-
 		rows[kept] = rows[i];
-		kept += block_has(blocks + block_offset(hash, nblocks), hash);
+		kept += contains_portable(blocks, nblocks, codes[i]);
 	}
 	return kept;
 }
 
-const RfBloomKernels rf_bloom_portable = {add_portable, select_portable};
+const RfBloomKernels rf_bloom_portable = {add_portable, select_portable,
+										  contains_portable};
 
 #ifdef HAVE_AVX2_KERNELS
 
@@ -128,6 +135,15 @@ add_avx2(uint8 *blocks, uint32 nblocks, const int64 *codes, Size ncodes)
 	return added;
 }
 
+AVX2 static inline bool
+contains_avx2(const uint8 *blocks, uint32 nblocks, int64 code)
+{
+	uint64 hash = rf_hash_code(code);
+	const __m256i *block = (const __m256i *) (blocks + block_offset(hash, nblocks));
+
+	return _mm256_testc_si256(_mm256_loadu_si256(block), block_mask(hash));
+}
+
 AVX2 static int
 select_avx2(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
 			int nrows)
@@ -136,16 +152,13 @@ select_avx2(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *row
 
 	for (int i = 0; i < nrows; i++)
 	{
-		uint64 hash = rf_hash_code(codes[i]);
-		const __m256i *block = (const __m256i *) (blocks + block_offset(hash, nblocks));
-
 		rows[kept] = rows[i];
-		kept += _mm256_testc_si256(_mm256_loadu_si256(block), block_mask(hash));
+		kept += contains_avx2(blocks, nblocks, codes[i]);
 	}
 	return kept;
 }
 
-static const RfBloomKernels avx2_kernels = {add_avx2, select_avx2};
+static const RfBloomKernels avx2_kernels = {add_avx2, select_avx2, contains_avx2};
 
 #endif /* HAVE_AVX2_KERNELS */
 

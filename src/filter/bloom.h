@@ -18,6 +18,9 @@ typedef struct RfBloomKernels
 	/* Keeps rows[i] if codes[i] may be in the filter; returns how many are kept. */
 	int (*select)(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
 				  int nrows);
+
+	/* The same for one code. */
+	bool (*contains)(const uint8 *blocks, uint32 nblocks, int64 code);
 } RfBloomKernels;
 
 extern const RfBloomKernels rf_bloom_portable;

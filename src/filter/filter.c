@@ -183,9 +183,12 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 bool
 rf_filter_contains(const RfFilter *filter, int64 code)
 {
-	uint16 row = 0;
-
-	return rf_filter_select(filter, &code, &row, 1) == 1;
+	if (filter->kind == RF_FILTER_EMPTY || code < filter->min || code > filter->max)
+		return false;
+	if (filter->kind == RF_FILTER_BLOOM)
+		return rf_bloom_kernels()->contains(filter->data,
+											filter->size / RF_BLOOM_BLOCK_SIZE, code);
+	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(filter, code);
 }
 
 const char *
