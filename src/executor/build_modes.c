@@ -169,7 +169,7 @@ has_hashed_a_row(const HashJoinState *join)
 
 /* Spools the rest of the input, or as much as it takes to find that it is too large. */
 static void
-read_ahead(void *builder, double work_left)
+read_ahead(void *builder, RfDemand demand)
 {
 	RfBuildState *state = builder;
 
@@ -222,13 +222,13 @@ exec_watching(PlanState *node)
  * A serializable transaction would lock the whole table, and conflict more than planned.
  */
 static void
-scan_for_keys(void *builder, double work_left)
+scan_for_keys(void *builder, RfDemand demand)
 {
 	RfBuildState *state = builder;
 	ScanState *scan = linitial(state->css.custom_ps);
 
 	if (state->phase != RF_BUILD_WAITING || IsolationIsSerializable() ||
-		(state->adaptive && !rf_waste_repays(&state->waste, scan, work_left)))
+		(state->adaptive && !rf_waste_repays(&state->waste, scan, demand)))
 		return;
 
 	start_collecting(state);
@@ -242,7 +242,7 @@ scan_for_keys(void *builder, double work_left)
 
 /* The join probes, so its barrier has seen every process finish its part. */
 static void
-merge_parts(void *builder, double work_left)
+merge_parts(void *builder, RfDemand demand)
 {
 	RfBuildState *state = builder;
 

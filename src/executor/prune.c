@@ -260,7 +260,7 @@ rf_fetch_filters(RfProbe *probes, int nprobes, bool may_filter, bool may_prune,
 	{
 		probe->filter = probe->use->arrival == RF_ARRIVES_AFTER_ROW ?
 							rf_registry_peek(probe->entry) :
-							rf_registry_filter(probe->entry, RF_SOME_WORK_LEFT);
+							rf_registry_filter(probe->entry, RF_SOME_DEMAND);
 		if (probe->filter == NULL)
 			continue;
 		filtered = true;

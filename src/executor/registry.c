@@ -89,16 +89,12 @@ rf_registry_peek(RfEntry *entry)
 	return &entry->filter;
 }
 
-/*
- * The same, but asks the builder for a filter that is missing.  One that has the choice
- * goes by work_left: how much the caller has yet to do, as a multiple of what it has
- * done.
- */
+/* The same, but asks the builder for a filter that is missing. */
 const RfFilter *
-rf_registry_filter(RfEntry *entry, double work_left)
+rf_registry_filter(RfEntry *entry, RfDemand demand)
 {
 	if (get_image(entry, RF_PARAM_IMAGE) == NULL && entry->provide != NULL)
-		entry->provide(entry->builder, work_left);
+		entry->provide(entry->builder, demand);
 	return rf_registry_peek(entry);
 }
 

@@ -10,8 +10,15 @@
 #include "filter/filter.h"
 #include "filter/keylist.h"
 
+/* What a scan that asks for a filter has to gain by it. */
+typedef struct RfDemand
+{
+	double work_left;	 /* as a multiple of what it has done */
+	int64 rows_rejected; /* so far, by quals that the filter would come before */
+} RfDemand;
+
 /* Asks a builder for a filter that it has not published. */
-typedef void (*RfProvider)(void *builder, double work_left);
+typedef void (*RfProvider)(void *builder, RfDemand demand);
 
 /* What rf_keylist_column() makes of a key list. */
 typedef struct RfKeyColumn
@@ -49,13 +56,13 @@ typedef struct RfEntry
  * this bounds the loss: a filter built on demand then costs a fifth of what was spent
  * before.
  */
-#define RF_SOME_WORK_LEFT 0.4
+#define RF_SOME_DEMAND ((RfDemand){.work_left = 0.4})
 
 extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
 extern void rf_registry_withdraw(RfEntry *entry);
 extern const RfFilter *rf_registry_peek(RfEntry *entry);
-extern const RfFilter *rf_registry_filter(RfEntry *entry, double work_left);
+extern const RfFilter *rf_registry_filter(RfEntry *entry, RfDemand demand);
 extern const RfKeyList *rf_registry_keys(RfEntry *entry);
 extern const Datum *rf_registry_column(RfEntry *entry, int column, int *nvalues);
 

@@ -112,15 +112,18 @@ is_awaited(const RfProbe *probe)
 	return probe->filter == NULL && probe->use->arrival != RF_ARRIVES_FIRST;
 }
 
-static double
-work_left(const RfScanState *state)
+static RfDemand
+demand_for(const RfScanState *state, const RfUseSpec *use)
 {
-	if (state->heap == NULL || state->spec.may_stop_early)
-		return RF_SOME_WORK_LEFT;
-	return Min(state->heap->pager.scan->rs_nblocks /
-					   (Max(state->nprocesses, 1) * (state->heap->pager.claimed + 1.0)) -
-				   1,
-			   MOST_WORK_LEFT);
+	const RfHeapScan *heap = state->heap;
+	double share_read;
+
+	if (heap == NULL || state->spec.may_stop_early)
+		return RF_SOME_DEMAND;
+	share_read = Max(state->nprocesses, 1) * (heap->pager.claimed + 1.0) /
+				 Max(heap->pager.scan->rs_nblocks, 1);
+	return (RfDemand){.work_left = Min(1 / share_read - 1, MOST_WORK_LEFT),
+					  .rows_rejected = use->after_quals ? 0 : heap->probes.rows_rejected};
 }
 
 /*
@@ -142,7 +145,7 @@ poll_filters(RfScanState *state)
 		is_waiting |= probe->is_held;
 		if (!is_awaited(probe))
 			continue;
-		probe->filter = rf_registry_filter(probe->entry, work_left(state));
+		probe->filter = rf_registry_filter(probe->entry, demand_for(state, probe->use));
 		if (probe->filter == NULL)
 		{
 			is_waiting = true;

@@ -60,7 +60,7 @@ rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context)
 	/* This is the last moment to read ahead before the Gather sends the filters. */
 	for (int i = 0; i < state->nprobes; i++)
 		if (state->probes[i].use->across_gather)
-			(void) rf_registry_filter(state->probes[i].entry, RF_SOME_WORK_LEFT);
+			(void) rf_registry_filter(state->probes[i].entry, RF_SOME_DEMAND);
 
 	if (!state->spec.partial)
 		return header_size(state);

@@ -56,20 +56,24 @@ scan_cost(const RfWaste *waste, const ScanState *scan)
 		   rows * waste->row_cost;
 }
 
-/*
- * work_left is how much the outer input has yet to do, as a multiple of what it has done.
- */
+/* Should the filter be built now, for a scan that asks for it? */
 bool
-rf_waste_repays(RfWaste *waste, const ScanState *key_scan, double work_left)
+rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand)
 {
+	double work_left = demand.work_left;
 	double work = (double) (rf_buffer_clock() - waste->start) * RF_BLOCK_COST;
 	double looked_up = (double) waste->miss_buffers * LOOKUP_BUFFER_COST +
 					   (double) (waste->misses - waste->cached_misses) * MISS_COST;
 	double cached = (double) waste->cached_misses * CACHED_MISS_COST;
 
+	/* Suppose that the rows which the scan's quals reject lack partners as often. */
+	double rejected = (double) demand.rows_rejected * RF_ROW_COST *
+					  (double) waste->misses / (double) (waste->rows + 1);
+
 	/* A Memoize node's lookups grow rarer as it fills. */
 	double to_be_wasted =
-		looked_up * (cached > 0 ? Min(work_left, 2) : work_left) + cached * work_left;
+		looked_up * (waste->is_memoized && cached > 0 ? Min(work_left, 2) : work_left) +
+		(cached + rejected) * work_left;
 
 	if (waste->scan_cost == 0)
 		waste->scan_cost = scan_cost(waste, key_scan);

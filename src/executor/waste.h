@@ -8,12 +8,16 @@
 #include "executor/instrument.h"
 #include "nodes/execnodes.h"
 
+#include "executor/registry.h"
+
 typedef struct RfWaste
 {
 	int64 start;		 /* the buffer clock when the executor started */
 	int64 last_row;		 /* and when the loop got its last outer row; -1 if it has none */
-	int64 misses;		 /* outer rows that found no partner */
-	int64 cached_misses; /* of those, without a lookup, thanks to Memoize */
+	int64 rows;			 /* of the outer input */
+	int64 misses;		 /* of those, that found no partner */
+	int64 cached_misses; /* of those, without a lookup */
+	bool is_memoized;	 /* otherwise those had a NULL key */
 	int64 miss_buffers;	 /* that their lookups read */
 	double row_cost;	 /* of the key scan */
 	double block_cost;	 /* likewise, beyond rf_block_cost() */
@@ -21,7 +25,7 @@ typedef struct RfWaste
 } RfWaste;
 
 extern void rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened);
-extern bool rf_waste_repays(RfWaste *waste, const ScanState *key_scan, double work_left);
+extern bool rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand);
 
 /* A measure of the work done so far that, unlike time, is the same in every run. */
 static inline int64
@@ -35,8 +39,10 @@ rf_buffer_clock(void)
 static inline void
 rf_waste_count(RfWaste *waste, const NestLoopState *loop)
 {
+	waste->rows++;
 	if (loop->nl_MatchedOuter || waste->last_row < 0)
 		return;
+	waste->is_memoized = IsA(innerPlanState(loop), MemoizeState);
 	waste->misses++;
 	waste->cached_misses += rf_buffer_clock() == waste->last_row;
 	waste->miss_buffers += rf_buffer_clock() - waste->last_row;
