@@ -180,9 +180,10 @@ ANALYZE sparse_sale;
 SELECT compare('SELECT s.id FROM sparse_sale s JOIN leaflet c ON c.id = s.id WHERE is_listed = 1', shape => :'late');
 
 -- The rows that the outer scan's own conditions reject count too, since the filter would come before those.
-CREATE TEMP TABLE many_sales AS SELECT sale.* FROM sale, generate_series(1, 5);
+CREATE TEMP TABLE many_sales AS SELECT sale.* FROM sale, generate_series(1, 15);
 ANALYZE many_sales;
-SELECT pg_temp.arrival('SELECT s.id FROM many_sales s JOIN label c ON c.id = shop_id WHERE is_listed <> 0 AND s.id % 1999 = 1') <> 'never';
+SELECT pg_temp.arrival('SELECT s.id FROM many_sales s JOIN catalogue c ON c.id = shop_id
+                        WHERE is_listed = 1 AND s.id % 499 = 1') <> 'never';
 
 -- Under a limit the query may end as soon as it is built, so the misses must have cost several scans.
 SELECT n, pg_temp.arrival('SELECT sale.id FROM sale JOIN leaflet c ON c.id = sale.id WHERE is_listed = 1 LIMIT ' || n)

@@ -341,11 +341,18 @@ rf_affordable_list_size(const RfSource *source)
 	Cost startup = join->plan->startup_cost;
 	Cost run = (join->plan->total_cost - startup) * join->fraction;
 	Cost first_row = rf_first_row_exit_cost(join);
+	Cost least = startup + Min(run, first_row);
 	double keys = TRIFLING_LISTED_KEYS;
 
+	/* Unless the target has returned a row by then, it may yet turn out to have none. */
+	if (!source->spec.after_row)
+	{
+		Cost exit = rf_exit_cost(source->target, 0);
+
+		least = Min(least, source->node->plan->total_cost + exit);
+	}
 	if (cpu_tuple_cost > 0)
-		keys += (startup + Min(run, first_row)) / cpu_tuple_cost * RF_ROW_COST *
-				LIST_SHARE / RF_LISTING_COST;
+		keys += least / cpu_tuple_cost * RF_ROW_COST * LIST_SHARE / RF_LISTING_COST;
 	return (int) Min(keys * sizeof(Datum), INT_MAX);
 }
 
