@@ -24,11 +24,26 @@ read_first(const RfNode *join, RfSide side)
 }
 
 /*
+ * Does a join qual compare a column of the target that is a key already?  The planner
+ * leaves such quals where one column equals two others.  They would add nothing to the
+ * filter but cost.
+ */
+static bool
+repeats_key(const RfEquality *equality, RfSide target, const RfKeys *keys)
+{
+	for (int i = 0; equality->in_joinqual && i < keys->count; i++)
+		if (equal(keys->keys[i].expr, equality->exprs[target]))
+			return true;
+	return false;
+}
+
+/*
  * The keys of both inputs.  Hash and Sort return their input's columns as they are, so
  * these are also the keys of a node that read_first() names.
  */
 static void
-get_join_keys(RfPlanner *planner, RfNode *join, RfKeys keys[2], bool *whole_key)
+get_join_keys(RfPlanner *planner, RfNode *join, RfSide target, RfKeys keys[2],
+			  bool *whole_key)
 {
 	/* Pairs that fail one of these clauses may have met the others by then. */
 	bool joinqual_shows =
@@ -44,6 +59,7 @@ get_join_keys(RfPlanner *planner, RfNode *join, RfKeys keys[2], bool *whole_key)
 		/* What can fail is evaluated only where the join would have evaluated it. */
 		if (!equality->is_join_key || keys[RF_OUTER].count == RF_MAX_COLUMNS ||
 			(equality->in_joinqual && joinqual_shows) ||
+			repeats_key(equality, target, &keys[target]) ||
 			(equality->after_others &&
 			 (rf_expr_can_fail((Node *) equality->exprs[RF_OUTER]) ||
 			  rf_expr_can_fail((Node *) equality->exprs[RF_INNER]) ||
@@ -165,7 +181,7 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 	if (side == RF_OUTER && rf_try_building_late(planner, join))
 		return;
 
-	get_join_keys(planner, join, keys, &source.whole_key);
+	get_join_keys(planner, join, side, keys, &source.whole_key);
 	if (refuse(planner, side, &keys[side], &decision))
 	{
 		if (source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin)))

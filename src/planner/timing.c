@@ -30,7 +30,7 @@ typedef struct Allowance
 } Allowance;
 
 /* For keys that are merely handy to have early, and for those that a filter depends on */
-static const Allowance if_handy = {25, 0.03};
+static const Allowance if_handy = {10, 0.03};
 static const Allowance if_needed = {100, 0.15};
 
 /*
