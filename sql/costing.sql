@@ -40,6 +40,18 @@ SELECT traded(statement), compare(statement) FROM unnest(ARRAY[
 SELECT traded(statement), compare(statement)
 FROM (VALUES ('SELECT sum(amount) FROM shop JOIN visit ON shop.id = shop_id WHERE region_id < 9 AND shop.id + 0 < 2')) v (statement);
 
+-- Keys that the table is known to lack cost the loop little.
+CREATE TEMP TABLE chain AS SELECT i AS id, i % 100 AS kind FROM generate_series(0, 29999) i;
+ANALYZE chain;
+SELECT traded('SELECT amount FROM chain JOIN visit ON chain.id = shop_id WHERE kind = 1');
+
+-- A column that equals two others is one key.
+SELECT jsonb_agg(f -> 'Key'), compare(statement)
+FROM (VALUES ('SELECT amount FROM (SELECT id, id + 0 AS twin FROM shop WHERE region_id < 6 OFFSET 0) s
+               LEFT JOIN visit ON shop_id = s.id AND shop_id = twin')) v (statement),
+  nodes_of(plan_of(statement), 'RuntimeFilterScan') node, jsonb_array_elements(node -> 'Runtime Filters') f
+GROUP BY statement;
+
 -- There is no trade for a filter that would not be planned, or could not fall back on the index.  JIT has no say.
 CREATE FUNCTION traded_with(statement text, setting text, value text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

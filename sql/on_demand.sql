@@ -180,7 +180,7 @@ ANALYZE sparse_sale;
 SELECT compare('SELECT s.id FROM sparse_sale s JOIN leaflet c ON c.id = s.id WHERE is_listed = 1', shape => :'late');
 
 -- The rows that the outer scan's own conditions reject count too, since the filter would come before those.
-CREATE TEMP TABLE many_sales AS SELECT sale.* FROM sale, generate_series(1, 15);
+CREATE TABLE many_sales AS SELECT sale.* FROM sale, generate_series(1, 15);
 ANALYZE many_sales;
 SELECT pg_temp.arrival('SELECT s.id FROM many_sales s JOIN catalogue c ON c.id = shop_id
                         WHERE is_listed = 1 AND s.id % 499 = 1') <> 'never';
@@ -201,4 +201,4 @@ FETCH BACKWARD 2 FROM sales;
 FETCH FIRST FROM sales;
 ROLLBACK;
 
-DROP TABLE outlet;
+DROP TABLE outlet, many_sales;

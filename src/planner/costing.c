@@ -297,6 +297,7 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 	const RfNode *inner = rf_child(join, RF_INNER);
 	const Var *column;
 	OpExpr *clause;
+	double matching;
 
 	if (!is_candidate(join) || (clause = rf_loop_clause(loop, &column)) == NULL)
 		return false;
@@ -310,6 +311,12 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 		!estimate_lookups(trade, trade->column, trade->keys, &trade->rows,
 						  &trade->blocks))
 		return false;
+
+	/* Where the outer input has keys that the table lacks, the join's estimate is lower.
+	 */
+	matching = Min(join->rows / (outer->rows * inner->rows), 1);
+	trade->rows *= matching;
+	trade->blocks *= matching;
 	trade->loop_cost = rf_index_cost(trade->keys, trade->rows, trade->blocks) +
 					   fetch_cost(trade, trade->rows, trade->blocks) +
 					   trade->keys * RESCAN_COST + trade->rows * RF_ROW_COST;
