@@ -45,13 +45,6 @@ CREATE TEMP TABLE chain AS SELECT i AS id, i % 100 AS kind FROM generate_series(
 ANALYZE chain;
 SELECT traded('SELECT amount FROM chain JOIN visit ON chain.id = shop_id WHERE kind = 1');
 
--- A column that equals two others is one key.
-SELECT jsonb_agg(f -> 'Key'), compare(statement)
-FROM (VALUES ('SELECT amount FROM (SELECT id, id + 0 AS twin FROM shop WHERE region_id < 6 OFFSET 0) s
-               LEFT JOIN visit ON shop_id = s.id AND shop_id = twin')) v (statement),
-  nodes_of(plan_of(statement), 'RuntimeFilterScan') node, jsonb_array_elements(node -> 'Runtime Filters') f
-GROUP BY statement;
-
 -- There is no trade for a filter that would not be planned, or could not fall back on the index.  JIT has no say.
 CREATE FUNCTION traded_with(statement text, setting text, value text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -117,6 +110,12 @@ RESET join_collapse_limit;
 RESET random_page_cost;
 SET runtime_filter.adaptive = off;
 \set query 'SELECT amount FROM visit JOIN shop ON shop.id = shop_id WHERE region_id = 7'
+
+-- A column that equals two others is one key.
+SET enable_hashjoin = off;
+\set twins 'SELECT amount FROM (SELECT id, id % 2000 AS twin FROM shop WHERE id < 2 OFFSET 0) s LEFT JOIN sale ON shop_id = s.id AND shop_id = twin'
+SELECT node #> '{Runtime Filters, 0, Key}', compare(:'twins') FROM nodes_of(plan_of(:'twins'), 'RuntimeFilterScan') node;
+RESET enable_hashjoin;
 
 -- A LIMIT that needs few of a table's rows makes it a small one; a sort in between does not.
 SET enable_nestloop = off;

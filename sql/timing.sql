@@ -156,6 +156,32 @@ SET runtime_filter.adaptive = off;
 SELECT compare(format(:'many', 1));
 SET runtime_filter.adaptive = on;
 
+-- A join whose other input may prove empty at once affords fewer, however large that input is.
+BEGIN;
+INSERT INTO parted SELECT event.* FROM event, generate_series(1, 6);
+ANALYZE parted;
+\set ends 'SELECT count(p.id) FROM account LEFT JOIN (SELECT * FROM parted WHERE %s OFFSET 0) p ON account.id = account_id WHERE account.id < 2000 OR account.id >= 8000'
+SELECT compare(format(:'ends', condition)) ~ '^same.*pruned' FROM unnest(ARRAY['true', 'now() IS NOT NULL']) condition;
+ROLLBACK;
+ANALYZE parted;
+
+-- A small table is not hashed before the first row if its keys have to be decompressed for that.
+CREATE TEMP TABLE short_name AS SELECT md5(id::text) AS name FROM shop WHERE id < 300;
+CREATE TEMP TABLE long_name AS SELECT repeat(name, 90) AS name FROM short_name;
+CREATE TEMP TABLE named AS SELECT id, md5(id::text) AS name FROM sale;
+ANALYZE short_name, long_name, named;
+SELECT relation, compare(format('SELECT id FROM named JOIN %I USING (name) WHERE id > (SELECT 20000)', relation))
+FROM unnest('{short_name, long_name}'::text[]) relation;
+
+-- A merge join sorts its outer input at every rescan, which must not make it group the other again.
+BEGIN;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = on;
+\set merged 'SELECT sum(total) FROM shop LEFT JOIN (SELECT shop_id, sum(amount) AS total FROM sale GROUP BY 1 HAVING max(amount) <> %s) s ON shop_id = shop.id WHERE region_id = 7'
+SELECT compare(format(:'merged', 1), shape => 'Merge Join'),
+       compare('SELECT (' || format(:'merged', 'n') || ') FROM generate_series(1, 3) n', shape => 'Merge Join');
+ROLLBACK;
+
 -- Many strings are not collected just in case they prune a table of which few rows are wanted.
 CREATE TEMP TABLE word AS SELECT md5(i::text) AS word, i FROM generate_series(1, 10000) i;
 CREATE TEMP TABLE mention (word text) PARTITION BY RANGE (word);

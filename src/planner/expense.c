@@ -192,6 +192,36 @@ rf_condition_is_cheap(const RfNode *scan, Node *condition)
 		   (compares_text(condition) || !long_column_walker(condition, (void *) scan));
 }
 
+static bool
+may_be_long(RfNode *node, const RfKey *key)
+{
+	ListCell *cell;
+
+	if (rf_encoding_is_integer(key->type.encoding))
+		return false;
+	foreach(cell, rf_find_origins(node, key))
+	{
+		const RfOrigin *origin = lfirst(cell);
+		Expr *stored = rf_table_expr(origin->node, origin->key.expr);
+
+		if (stored != NULL)
+			return long_column_walker((Node *) stored, origin->node);
+	}
+	return false;
+}
+
+/* What it may cost a join to fetch or decompress all the keys of a source. */
+double
+rf_long_key_cost(const RfSource *source)
+{
+	double cost = 0;
+
+	for (int i = 0; i < source->keys.count; i++)
+		if (may_be_long(source->node, &source->keys.keys[i]))
+			cost += source->node->rows * LONG_VALUE_COST;
+	return cost;
+}
+
 /*
  * What the conditions of a subtree's scans may cost beyond the planner's price for them,
  * which is the same for a string of any length.

@@ -339,6 +339,7 @@ extern bool rf_may_read_early(const RfNode *node, Cost exit);
 extern double rf_expr_cost(const RfNode *node, Node *expr);
 extern double rf_key_cost(const RfSite *site);
 extern bool rf_condition_is_cheap(const RfNode *scan, Node *condition);
+extern double rf_long_key_cost(const RfSource *source);
 extern double rf_unpriced_cost(RfNode *node);
 
 /* indexes.c */

@@ -61,12 +61,15 @@ feared_cost(const RfNode *node)
 		   cpu_tuple_cost * rf_unpriced_cost(unconstify(RfNode *, node)) / RF_ROW_COST;
 }
 
-/* A subquery whose result the node needs is run for it, but charged to another. */
+/*
+ * May the node be read, and some more be spent on its rows, in vain?  A subquery whose
+ * result it needs is run for it, but charged to another.
+ */
 static bool
-is_trifling(const RfNode *node, Allowance allowance, Cost exit)
+is_trifling(const RfNode *node, Cost more, Allowance allowance, Cost exit)
 {
 	RfPlanner *planner = node->planner;
-	Cost cost = feared_cost(node);
+	Cost cost = feared_cost(node) + more;
 
 	for (int param = -1; (param = bms_next_member(node->plan->extParam, param)) >= 0;)
 		if (param < planner->nparams && planner->param_subplans[param] != 0)
@@ -79,7 +82,7 @@ is_trifling(const RfNode *node, Allowance allowance, Cost exit)
 bool
 rf_may_read_early(const RfNode *node, Cost exit)
 {
-	return is_trifling(node, if_needed, exit);
+	return is_trifling(node, 0, if_needed, exit);
 }
 
 /*
@@ -102,32 +105,46 @@ can_wait(const RfSite *site)
 }
 
 /*
- * Would a node on the way to the site have to read its input again whenever the source's
- * parameters change, where PostgreSQL keeps its rows?
+ * Would a node on the way to the site have to read its input again when the filter is
+ * rebuilt, where PostgreSQL keeps its rows?
  */
 static bool
 spoils_cache(const RfSite *site)
 {
 	const RfSource *source = site->source;
 
-	for (const RfNode *node = site->node->parent; node != source->join;
-		 node = node->parent)
-		if (rf_is_cache(node->plan) &&
-			!bms_is_subset(source->node->plan->extParam, node->plan->extParam))
+	for (const RfNode *input = site->node; input->parent != source->join;
+		 input = input->parent)
+		if (rf_is_cache(input->parent->plan) &&
+			(rf_is_invariant(input->planner, input) ||
+			 !bms_is_subset(source->node->plan->extParam, input->plan->extParam)))
 			return true;
 	return false;
 }
 
 /*
- * Drops the sites in which a filter that changes from one rescan to the next would cost.
+ * A hash join keeps its table for as long as its input is the same.  A merge join sorts
+ * its outer input again at every rescan.
  */
+static bool
+may_be_rebuilt(const RfSource *source)
+{
+	const RfNode *join = source->join;
+
+	if (!rf_build_can_repeat(source->spec.mode))
+		return false;
+	if (IsA(join->plan, HashJoin))
+		return !rf_is_invariant(join->planner, source->node);
+	return join->loops > 1 || !rf_is_invariant(join->planner, join);
+}
+
+/* Drops the sites in which rebuilding the filter would cost. */
 static List *
 keep_rebuildable(const RfSource *source, List *sites)
 {
 	ListCell *cell;
 
-	if (!rf_build_can_repeat(source->spec.mode) ||
-		rf_is_invariant(source->node->planner, source->node))
+	if (!may_be_rebuilt(source))
 		return sites;
 	foreach(cell, sites)
 		if (spoils_cache(lfirst(cell)))
@@ -238,7 +255,7 @@ rf_choose_timing(RfSource *source, List *sites)
 		if (can_wait(lfirst(cell)))
 			waiting = lappend(waiting, lfirst(cell));
 	exit = rf_exit_cost(source->target, 0);
-	if (is_trifling(source->node,
+	if (is_trifling(source->node, cpu_tuple_cost * rf_long_key_cost(source) / RF_ROW_COST,
 					list_length(waiting) < list_length(sites) ? if_needed : if_handy,
 					exit))
 		return sites;
