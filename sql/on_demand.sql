@@ -175,7 +175,9 @@ SELECT relation, pg_temp.arrival(format('SELECT sale.id FROM sale JOIN %I c ON c
 FROM unnest('{label, leaflet}'::text[]) relation;
 
 -- A NULL key needs no lookup either, but does not make later lookups rarer as a cached one does.
-CREATE TEMP TABLE sparse_sale AS SELECT nullif(id % 5000, 3) AS id FROM sale WHERE id < 2500;
+-- The scan tells its progress by blocks, so it gets many, and no empty ones as CREATE TABLE AS would leave.
+CREATE TEMP TABLE sparse_sale (id int, note text DEFAULT repeat('x', 1000));
+INSERT INTO sparse_sale SELECT nullif(id, 3) FROM sale WHERE id < 2500;
 ANALYZE sparse_sale;
 SELECT compare('SELECT s.id FROM sparse_sale s JOIN leaflet c ON c.id = s.id WHERE is_listed = 1', shape => :'late');
 
