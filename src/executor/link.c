@@ -72,6 +72,29 @@ awaited_join(const Linker *linker, const RfBuildSpec *spec)
 								   NULL;
 }
 
+/*
+ * A Gather's processes divide the work of the first parallel-aware node on its outer
+ * side, not counting ours.  A scan of ours on the way is called just before workers are
+ * launched.
+ */
+static void
+link_gather(PlanState *gather, const Bitmapset *sent_params)
+{
+	RfScanState *scan = NULL;
+	PlanState *node;
+
+	for (node = outerPlanState(gather); node != NULL; node = outerPlanState(node))
+	{
+		if (rf_is_provided_by(node, &rf_scan_methods))
+			scan = (RfScanState *) node;
+		else if (node->plan->parallel_aware &&
+				 !rf_is_provided_by(node, &rf_build_methods))
+			break;
+	}
+	if (scan != NULL && node != NULL)
+		scan->shared_range = rf_shared_range(node, sent_params);
+}
+
 static bool
 link_node(PlanState *node, void *context)
 {
@@ -90,6 +113,10 @@ link_node(PlanState *node, void *context)
 		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
 	else if (rf_is_provided_by(node, &rf_scan_methods))
 		((RfScanState *) node)->hash_joins = linker->hash_joins;
+	else if (IsA(node, GatherState))
+		link_gather(node, ((Gather *) node->plan)->initParam);
+	else if (IsA(node, GatherMergeState))
+		link_gather(node, ((GatherMerge *) node->plan)->initParam);
 	else if (IsA(node, ForeignScanState))
 		linker->foreign_scans = lappend(linker->foreign_scans, node);
 

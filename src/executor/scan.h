@@ -6,6 +6,7 @@
 #define RF_SCAN_H
 
 #include "executor/heap.h"
+#include "executor/workers.h"
 
 typedef enum RfScanPhase
 {
@@ -41,7 +42,8 @@ typedef struct RfScanState
 	struct RfSharedScan *shared;
 	ParallelTableScanDesc parallel_scan;
 	int nprocesses;
-	RfTally workers; /* what they have done; in the leader, for EXPLAIN */
+	RfSharedRange *shared_range; /* or NULL; in the leader */
+	RfTally workers;			 /* what they have done; in the leader, for EXPLAIN */
 } RfScanState;
 
 extern void rf_scan_prepare(RfScanState *state);

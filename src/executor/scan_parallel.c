@@ -81,6 +81,8 @@ rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *me
 	if (state->spec.partial)
 		table_parallelscan_initialize(node->ss.ss_currentRelation, state->parallel_scan,
 									  node->ss.ps.state->es_snapshot);
+	if (state->shared_range != NULL)
+		rf_choose_workers(state->shared_range, context);
 }
 
 void
@@ -91,6 +93,8 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 	if (state->spec.partial)
 		table_parallelscan_reinitialize(node->ss.ss_currentRelation,
 										state->parallel_scan);
+	if (state->shared_range != NULL)
+		rf_choose_workers(state->shared_range, context);
 }
 
 void

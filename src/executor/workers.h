@@ -1,0 +1,17 @@
+/*
+ * workers.h
+ *	  Starting no workers for a Gather that has no rows to share out.
+ */
+#ifndef RF_WORKERS_H
+#define RF_WORKERS_H
+
+#include "access/parallel.h"
+#include "nodes/execnodes.h"
+
+/* The parallel index scan whose rows are all the work that a Gather's processes share */
+typedef struct RfSharedRange RfSharedRange;
+
+extern RfSharedRange *rf_shared_range(PlanState *node, const Bitmapset *sent_params);
+extern void rf_choose_workers(const RfSharedRange *range, ParallelContext *context);
+
+#endif /* RF_WORKERS_H */
