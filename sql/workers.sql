@@ -60,5 +60,15 @@ SELECT pg_temp.launch(:'join' || ' AND till = 1 AND r.id > (SELECT 99999)');
 SELECT pg_temp.launch(:'join' || ' AND till >= 0 AND r.id > (SELECT 99999)');
 SELECT pg_temp.launch(:'join' || ' AND till IN (0, 1) AND r.id > (SELECT 99999)');
 
+-- Comparing records can fail.
+DROP INDEX receipt_till;
+CREATE TYPE position_in_till AS (till int, id int);
+ALTER TABLE receipt ADD place position_in_till;
+UPDATE receipt SET place = ROW(till, id);
+CREATE INDEX receipt_place ON receipt (place);
+VACUUM ANALYZE receipt;
+SELECT pg_temp.launch(:'join' || ' AND place > (SELECT ROW(2, 0)::position_in_till)');
+
 DROP TABLE receipt;
+DROP TYPE position_in_till;
 DROP INDEX shop_region;

@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "catalog/pg_am.h"
 #include "executor/nodeIndexscan.h"
+#include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "executor/workers.h"
@@ -80,10 +81,17 @@ is_contiguous(const RfSharedRange *range)
 	return true;
 }
 
-/* The scan may never run, so only what the Gather evaluates for its workers will do. */
+/*
+ * The scan may never run, so its comparisons must not fail, and its bounds must be among
+ * what the Gather evaluates for its workers anyway.
+ */
 static bool
-has_known_bounds(const RfSharedRange *range, const Bitmapset *sent_params)
+cannot_fail(const RfSharedRange *range, const Bitmapset *sent_params)
 {
+	for (ScanKey key = range->keys; key < range->keys + range->nkeys; key++)
+		if (OidIsValid(key->sk_func.fn_oid) && !get_func_leakproof(key->sk_func.fn_oid))
+			return false;
+
 	for (int i = 0; i < range->nruntime_keys; i++)
 	{
 		const Param *param = (Param *) range->runtime_keys[i].key_expr->expr;
@@ -108,7 +116,7 @@ rf_shared_range(PlanState *node, const Bitmapset *sent_params)
 	/* Under a plain EXPLAIN the index is not open. */
 	if (!describe_scan(node, &range) || range.index == NULL ||
 		range.index->rd_rel->relam != BTREE_AM_OID || !is_contiguous(&range) ||
-		!has_known_bounds(&range, sent_params) || IsolationIsSerializable())
+		!cannot_fail(&range, sent_params) || IsolationIsSerializable())
 		return NULL;
 	return memcpy(palloc(sizeof(range)), &range, sizeof(range));
 }
