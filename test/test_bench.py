@@ -5,7 +5,7 @@ import io
 import itertools
 import threading
 import unittest
-from contextlib import ExitStack, redirect_stderr
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import replace
 
 from benchmark.bench import Bench
@@ -72,6 +72,11 @@ class OptionsTest(unittest.TestCase):
         case = Case("query", "", variants={"variant": {}})
         self.assertEqual(list(self.bench().arms(case)), [STOCK_ARM, FILTERED_ARM, "variant"])
         self.assertEqual(list(self.bench("--no-variants").arms(case)), [STOCK_ARM, FILTERED_ARM])
+
+    def test_a_query_that_cannot_run_is_reported(self) -> None:
+        with redirect_stdout(io.StringIO()) as output:
+            self.bench().report.add(Result("jit", notes=["this server has no JIT"]))
+        self.assertRegex(output.getvalue(), r"jit +- +- +- +this server has no JIT")
 
     def test_bad_values_are_refused(self) -> None:
         for arguments in (

@@ -59,7 +59,9 @@ class Report:
             f"{name} {ours:,} of {stock:,} ({ours / max(stock, 1):.1%})"
             for name, (ours, stock) in result.counts.items()
         ]
-        remarks += [f"after {len(result.samples[STOCK_ARM])} runs"] * result.rerun + result.notes
+        if result.rerun:
+            remarks.append(f"after {len(result.samples[STOCK_ARM])} runs")
+        remarks += result.notes
         remarks += ["SLOWER"] * bool(result.slower) + [f"FAILED: {result.failure}"] * bool(result.failure)
         amounts = _amount(result, STOCK_ARM), _amount(result, FILTERED_ARM), _ratio(result, FILTERED_ARM)
         print(_ROW.format(result.name, *amounts, "; ".join(remarks)).rstrip(), flush=True)
