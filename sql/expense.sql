@@ -36,6 +36,19 @@ SET runtime_filter.adaptive = off;
 SELECT compare('SELECT a.id FROM outside a JOIN outside b USING (key) WHERE b.id < 20');
 SET runtime_filter.adaptive = on;
 
+-- A filter that only prunes is not built from many strings, whether they were expected or not.
+CREATE TABLE entry (id int, key text) PARTITION BY RANGE (key);
+CREATE TABLE entry_low PARTITION OF entry FOR VALUES FROM (MINVALUE) TO ('2');
+CREATE TABLE entry_high PARTITION OF entry DEFAULT;
+INSERT INTO entry SELECT i, i FROM generate_series(10000, 29999) i;
+CREATE TABLE account AS SELECT * FROM entry_low;
+ANALYZE entry, account;
+SET runtime_filter.dynamic_semijoin_reduction_threshold = 1;
+SELECT condition, compare('SELECT entry.id FROM entry JOIN account a USING (key) WHERE ' || condition)
+FROM unnest('{a.id < 11000, a.id < 19000, a.id % 1 = 0}'::text[]) condition;
+RESET runtime_filter.dynamic_semijoin_reduction_threshold;
+DROP TABLE entry, account;
+
 -- A filter that is built on demand leaves out the conditions that read long values.
 ALTER TABLE packed ADD PRIMARY KEY (id);
 ALTER TABLE outside ADD PRIMARY KEY (id);

@@ -4,7 +4,8 @@
  *
  * The rules are Hive's: the table must be big, and the rows that the filter is expected
  * to remove must outweigh the rows that it is built from.  All partitions of a table
- * stand or fall together.  Partition pruning is cheap, and is planned regardless.
+ * stand or fall together.  Partition pruning is planned regardless, if its keys are cheap
+ * to collect.
  */
 #include "postgres.h"
 
@@ -23,12 +24,11 @@
  */
 #define MIN_RETURNED_SHARE 0.02
 
-/*
- * Collecting this many keys is not noticed in a query that reads a big table.  A key that
- * is not an integer costs about as much to collect as the join pays to hash it.
- */
-#define TRIFLING_INTEGER_KEYS 100000
-#define TRIFLING_OTHER_KEYS 2500
+/* Collecting this many integers is not noticed in a query that reads a big table. */
+#define TRIFLING_KEYS 100000
+
+/* Any other key must be hashed, and compared with the bounds.  It counts as so many. */
+#define OTHER_KEY_WEIGHT 40
 
 /* Nor is reading this many ahead.  Each costs as much as testing so many rows. */
 #define TRIFLING_SPOOLED_ROWS 3000
@@ -137,12 +137,12 @@ build_rows(const RfSource *source)
 }
 
 static double
-trifling_keys(const RfSource *source)
+key_weight(const RfSource *source)
 {
 	for (int i = 0; i < source->keys.count; i++)
 		if (!rf_encoding_is_integer(source->keys.keys[i].type.encoding))
-			return TRIFLING_OTHER_KEYS;
-	return TRIFLING_INTEGER_KEYS;
+			return OTHER_KEY_WEIGHT;
+	return 1;
 }
 
 typedef struct Verdict
@@ -260,6 +260,20 @@ price_key(RfSite *site, double key_cost)
 		use->after_quals = true;
 }
 
+/*
+ * From how many rows may a filter for this table be built?  One that tests no rows is not
+ * expected to gain, so it must cost next to nothing.
+ */
+static double
+affordable_rows(const RfSite *site, Verdict verdict)
+{
+	double weight = key_weight(site->source);
+	double trifling =
+		TRIFLING_KEYS * (site->node->has_partition ? 1 : site->node->fraction);
+
+	return Max(verdict.rows / (verdict.test_rows ? 1 : weight), trifling / weight);
+}
+
 static void
 weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 {
@@ -267,9 +281,7 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 	RfDecision decision = {
 		.join = source->join, .source = source->node, .target = first->node};
 	Verdict verdict = judge_row_filter(planner, sites, &decision);
-	double useful_rows =
-		Max(verdict.rows, trifling_keys(source) *
-							  (first->node->has_partition ? 1 : first->node->fraction));
+	double useful_rows = affordable_rows(first, verdict);
 	bool in_time = source->spec.mode != RF_BUILD_LATE;
 	bool prune = in_time && rf_may_prune_partitions() &&
 				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);
