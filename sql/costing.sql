@@ -45,6 +45,17 @@ CREATE TEMP TABLE chain AS SELECT i AS id, i % 100 AS kind FROM generate_series(
 ANALYZE chain;
 SELECT traded('SELECT amount FROM chain JOIN visit ON chain.id = shop_id WHERE kind = 1');
 
+-- The loop need not read the key from the table.  A hash join must, which is dear behind long strings.
+CREATE TABLE key_first AS SELECT shop_id, amount, pad AS a, pad AS b, pad AS c FROM visit, repeat('x', 70) pad;
+CREATE TABLE key_last AS SELECT amount, a, b, c, shop_id FROM key_first;
+CREATE INDEX ON key_first (shop_id);
+CREATE INDEX ON key_last (shop_id);
+ANALYZE key_first, key_last;
+SELECT relation, traded(statement), compare(statement)
+FROM unnest('{key_first, key_last}'::text[]) relation,
+     format('SELECT amount FROM shop JOIN %I ON shop.id = shop_id WHERE region_id < 4', relation) statement;
+DROP TABLE key_first, key_last;
+
 -- There is no trade for a filter that would not be planned, or could not fall back on the index.  JIT has no say.
 CREATE FUNCTION traded_with(statement text, setting text, value text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

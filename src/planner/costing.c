@@ -56,7 +56,8 @@ typedef struct RfTrade
 	double rows; /* that they find */
 	double blocks;
 	double loop_cost;
-	double key_cost; /* known once the filter has been planned */
+	double reach_cost; /* of the column in a row, which only the hash join reads */
+	double key_cost;   /* known once the filter has been planned */
 } RfTrade;
 
 /*
@@ -106,12 +107,18 @@ fetch_cost(const RfTrade *trade, double rows, double blocks)
 }
 
 static double
+fetch_and_join_cost(const RfTrade *trade, double rows, double blocks)
+{
+	return fetch_cost(trade, rows, blocks) + rows * trade->reach_cost;
+}
+
+static double
 scan_cost(const RfTrade *trade)
 {
 	const RelOptInfo *rel = trade->table->rel;
 
 	return rel->pages * rf_block_cost(rel->pages) +
-		   rel->tuples * (RF_COLD_TEST_COST + trade->key_cost);
+		   rel->tuples * (RF_COLD_TEST_COST + trade->reach_cost + trade->key_cost);
 }
 
 static bool
@@ -130,7 +137,8 @@ wins(const RfPlanner *planner, const RfTrade *trade, const List *sites)
 	double indexes = rf_index_cost(trade->keys, trade->rows, trade->blocks);
 	double rows = trade->rows;
 	double blocks = trade->blocks;
-	double least = Min(scan_cost(trade), indexes + fetch_cost(trade, rows, blocks));
+	double least =
+		Min(scan_cost(trade), indexes + fetch_and_join_cost(trade, rows, blocks));
 	ListCell *cell;
 
 	foreach(cell, sites)
@@ -148,7 +156,8 @@ wins(const RfPlanner *planner, const RfTrade *trade, const List *sites)
 			continue;
 
 		cost = indexes + rf_index_cost(keys, found, found_blocks) +
-			   fetch_cost(trade, rows * site->share, Min(blocks, rows * site->share));
+			   fetch_and_join_cost(trade, rows * site->share,
+								   Min(blocks, rows * site->share));
 		if (cost >= least)
 			continue;
 		least = cost;
@@ -320,10 +329,13 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 	trade->loop_cost = rf_index_cost(trade->keys, trade->rows, trade->blocks) +
 					   fetch_cost(trade, trade->rows, trade->blocks) +
 					   trade->keys * RESCAN_COST + trade->rows * RF_ROW_COST;
+	if (trade->loop_cost < CHEAPEST_LOOP)
+		return false;
 
-	if (trade->loop_cost < CHEAPEST_LOOP || !wins(planner, trade, inner->sites) ||
-		!keys_fit(trade, outer, column) || !may_scan(inner, trade->table->rel) ||
-		may_fail_in_new_order(planner, join) || order_matters(join, trade->table->root) ||
+	trade->reach_cost = rf_reach_cost(trade->relid, trade->column);
+	if (!wins(planner, trade, inner->sites) || !keys_fit(trade, outer, column) ||
+		!may_scan(inner, trade->table->rel) || may_fail_in_new_order(planner, join) ||
+		order_matters(join, trade->table->root) ||
 		!rf_may_read_early(outer,
 						   outer->plan->startup_cost + rf_first_row_exit_cost(join)) ||
 		!rf_is_invariant(planner, join) || rf_has_side_effects(planner, join) ||

@@ -29,6 +29,10 @@
 #define BYTE_HASH_COST 0.1
 #define BYTE_WORK_COST 2.0 /* to match a pattern, change its case or collate it */
 
+/* To step over a string that fills a line of the processor's cache */
+#define CACHE_MISS_COST 50
+#define CACHE_LINE_BYTES 64
+
 /* To fetch or decompress a value that may be of any length, and to work on it */
 #define LONG_VALUE_COST 4000
 
@@ -138,6 +142,24 @@ rf_key_cost(const RfSite *site)
 			cost += HASH_COST + string_bytes(site->node, stored) * BYTE_HASH_COST;
 	}
 	return cost;
+}
+
+/* What it costs to find a column in a row, by stepping over the strings before it. */
+double
+rf_reach_cost(Oid relid, AttrNumber column)
+{
+	Relation table = relation_open(relid, NoLock);
+	int bytes = 0;
+
+	for (AttrNumber attno = 1; attno < column; attno++)
+		if (TupleDescAttr(RelationGetDescr(table), attno - 1)->attlen == -1)
+		{
+			int width = get_attavgwidth(relid, attno);
+
+			bytes += Min(width, CACHE_LINE_BYTES);
+		}
+	relation_close(table, NoLock);
+	return (double) bytes / CACHE_LINE_BYTES * CACHE_MISS_COST;
 }
 
 /* Statistics give such a value the width of a pointer, so we ask the TOAST table. */

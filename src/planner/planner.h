@@ -337,6 +337,7 @@ extern bool rf_may_read_early(const RfNode *node, Cost exit);
 
 /* expense.c */
 extern double rf_expr_cost(const RfNode *node, Node *expr);
+extern double rf_reach_cost(Oid relid, AttrNumber column);
 extern double rf_key_cost(const RfSite *site);
 extern bool rf_condition_is_cheap(const RfNode *scan, Node *condition);
 extern double rf_long_key_cost(const RfSource *source);
