@@ -156,6 +156,11 @@ SET runtime_filter.adaptive = off;
 SELECT compare(format(:'many', 1));
 SET runtime_filter.adaptive = on;
 
+-- A high price for pages does not make a longer list affordable.
+SET seq_page_cost = 1000;
+SELECT compare(format(:'many', 1));
+RESET seq_page_cost;
+
 -- A join whose other input may prove empty at once affords fewer, however large that input is.
 BEGIN;
 INSERT INTO parted SELECT event.* FROM event, generate_series(1, 6);

@@ -343,6 +343,27 @@ rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites)
 }
 
 /*
+ * Pruning can mostly do with the bounds, so a list for that alone is weighed against the
+ * rows at their barest, not at the planner's price for fetching them from a disk.
+ */
+static Cost
+cost_at_stake(const RfSource *source)
+{
+	double rows = 0;
+	ListCell *cell;
+
+	foreach(cell, source->sites)
+	{
+		const RfSite *site = lfirst(cell);
+
+		if (site->use.indexes != NIL)
+			return source->join->plan->total_cost;
+		rows += tested_rows(site);
+	}
+	return rows * cpu_tuple_cost;
+}
+
+/*
  * How large a key list may grow, in bytes.  It may well be of no use, so it has to be
  * cheap beside the least that the join will cost.
  */
@@ -353,7 +374,7 @@ rf_affordable_list_size(const RfSource *source)
 	Cost startup = join->plan->startup_cost;
 	Cost run = (join->plan->total_cost - startup) * join->fraction;
 	Cost first_row = rf_first_row_exit_cost(join);
-	Cost least = startup + Min(run, first_row);
+	Cost least = Min(startup + Min(run, first_row), cost_at_stake(source));
 	double keys = TRIFLING_LISTED_KEYS;
 
 	/* Unless the target has returned a row by then, it may yet turn out to have none. */
