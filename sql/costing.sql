@@ -56,6 +56,25 @@ FROM unnest('{key_first, key_last}'::text[]) relation,
      format('SELECT amount FROM shop JOIN %I ON shop.id = shop_id WHERE region_id < 4', relation) statement;
 DROP TABLE key_first, key_last;
 
+-- Nor is a loop traded if either side's keys may be long.  A few that statistics hide do not cost it its filter.
+CREATE TABLE short_key AS SELECT md5(shop_id::text) AS key, shop_id, amount FROM visit;
+CREATE TABLE long_key AS TABLE short_key;
+ALTER TABLE long_key ALTER key SET STORAGE EXTERNAL;
+INSERT INTO long_key VALUES (repeat('x', 2200));
+CREATE INDEX ON short_key (key);
+CREATE INDEX ON long_key (key);
+CREATE TABLE short_pick AS SELECT DISTINCT key FROM short_key WHERE shop_id < 400;
+CREATE TABLE long_pick AS SELECT repeat(key, 200) AS key FROM short_pick;
+CREATE TABLE mixed_pick AS SELECT repeat(key, CASE WHEN key < '2' THEN 200 ELSE 1 END) AS key FROM short_pick;
+ANALYZE short_key, long_key, short_pick, long_pick, mixed_pick;
+SET seq_page_cost = 10;
+SELECT pick, relation, traded(statement), compare(statement)
+FROM (VALUES ('short_pick', 'short_key'), ('long_pick', 'short_key'), ('short_pick', 'long_key'),
+             ('mixed_pick', 'short_key')) v (pick, relation),
+     format('SELECT amount FROM %I JOIN %I USING (key)', pick, relation) statement;
+RESET seq_page_cost;
+DROP TABLE short_key, long_key, short_pick, long_pick, mixed_pick;
+
 -- There is no trade for a filter that would not be planned, or could not fall back on the index.  JIT has no say.
 CREATE FUNCTION traded_with(statement text, setting text, value text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

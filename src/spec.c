@@ -137,6 +137,7 @@ code_build(Codec *codec, RfBuildSpec *spec)
 	CODE(spec->join_node_id);
 	CODE(spec->needs_full_run);
 	CODE(spec->refills_cache);
+	CODE(spec->replaces_loop);
 	CODE(spec->max_rows);
 	CODE(spec->harmless_quals);
 	CODE(spec->qual_cost);

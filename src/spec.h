@@ -143,6 +143,7 @@ typedef struct RfBuildSpec
 	int join_node_id;	  /* of that table's join */
 	bool needs_full_run;  /* it is safe only if the executor is asked for all rows */
 	bool refills_cache;	  /* a rebuild discards rows that a node would have kept */
+	bool replaces_loop;	  /* so there is no cheap way to do without its filter */
 	int max_rows;		  /* more rows than this cost more than the filters can save */
 	int harmless_quals;	  /* how many of the scan's first quals cannot fail */
 	int qual_cost;		  /* nanoseconds for each row of the key scan */

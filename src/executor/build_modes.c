@@ -72,7 +72,7 @@ finish_collecting(RfBuildState *state)
 static bool
 has_long_keys(RfBuildState *state, TupleTableSlot *slot)
 {
-	if (!state->adaptive || state->key.is_integer)
+	if (!state->adaptive || state->key.is_integer || state->spec.replaces_loop)
 		return false;
 	state->toast_debt +=
 		rf_slot_key_is_toasted(&state->key, slot) ? ROWS_PER_TOASTED_KEY : -1;

@@ -212,11 +212,14 @@ is_heap(Oid relid)
 	return result;
 }
 
-/* A scan evaluates its expressions for rows that no lookup would have found. */
+/* A scan evaluates its key and expressions for rows that no lookup would have found. */
 static bool
-may_scan(const RfNode *lookup, const RelOptInfo *rel)
+may_scan(const RfNode *lookup, const Var *key, const RelOptInfo *rel)
 {
 	ListCell *cell;
+
+	if (!rf_condition_is_cheap(lookup, (Node *) key))
+		return false;
 
 	/* An index scan leaves out the conditions that its index's predicate implies. */
 	foreach(cell, rel->indexlist)
@@ -334,8 +337,8 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 
 	trade->reach_cost = rf_reach_cost(trade->relid, trade->column);
 	if (!wins(planner, trade, inner->sites) || !keys_fit(trade, outer, column) ||
-		!may_scan(inner, trade->table->rel) || may_fail_in_new_order(planner, join) ||
-		order_matters(join, trade->table->root) ||
+		!may_scan(inner, column, trade->table->rel) ||
+		may_fail_in_new_order(planner, join) || order_matters(join, trade->table->root) ||
 		!rf_may_read_early(outer,
 						   outer->plan->startup_cost + rf_first_row_exit_cost(join)) ||
 		!rf_is_invariant(planner, join) || rf_has_side_effects(planner, join) ||
@@ -405,12 +408,13 @@ rf_confirm_trades(const RfPlanner *planner, const List *trades)
 		RfTrade *trade = lfirst(cell);
 		RfSite *site = find_lookup_site(planner, trade);
 
-		if (site == NULL)
+		/* Few long keys would fit in the list, and without one the table is scanned. */
+		if (site == NULL || rf_long_key_cost(site->source) > 0)
 			return false;
 		trade->key_cost = site->use.key_cost;
 		if (!wins(planner, trade, site->node->sites))
 			return false;
-		site->use.replaces_loop = true;
+		site->use.replaces_loop = site->source->spec.replaces_loop = true;
 	}
 	return true;
 }
