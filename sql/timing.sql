@@ -149,6 +149,17 @@ SELECT pg_temp.reads('WITH a AS MATERIALIZED (SELECT id FROM account WHERE grade
 SELECT pg_temp.reads('SELECT (SELECT count(*) FROM event JOIN item ON item.id = item_id WHERE colour = n AND event.id > (SELECT 29999))
                       FROM generate_series(1, 5) n', 'item');
 
+-- A search for a row's first match is not made longer by removing the matches.
+BEGIN;
+SET LOCAL enable_nestloop = on;
+SET LOCAL runtime_filter.bigtable_minsize_semijoin_reduction = 10000;
+SET LOCAL runtime_filter.dynamic_semijoin_reduction_threshold = 0.5;
+CREATE TEMP TABLE few AS SELECT id FROM item WHERE id IN (1, 3);
+ANALYZE few;
+\set sought 'SELECT id FROM region JOIN (SELECT id FROM few WHERE EXISTS (SELECT FROM event WHERE item_id = few.id) OFFSET 0) s USING (id) WHERE name < ''region 2'''
+SELECT compare(:'sought', shape => 'Semi'), pg_temp.rows_read(:'sought', 'event') < 1000;
+ROLLBACK;
+
 -- Keys are listed for pruning only while that is cheap beside the join.  Then their bounds serve.
 \set many 'SELECT parted.id FROM parted JOIN account ON account.id = account_id WHERE account.id / 3000 <> %s'
 SELECT compare(format(:'many', 1)), compare(format(:'many', 0));

@@ -232,6 +232,19 @@ enter_join_input(const Tracer *tracer, RfNode *input, Route *route)
 		   !rf_subtree_can_fail(tracer->planner, input, false);
 }
 
+/*
+ * Does a join search an input, for each row of the other, until the first of any number
+ * of matches?  With a doomed row's matches removed, it would go through them all.
+ */
+static bool
+seeks_first_match(const Plan *plan, RfSide side)
+{
+	JoinType jointype = ((const Join *) plan)->jointype;
+
+	return IsA(plan, NestLoop) && side == RF_INNER &&
+		   (jointype == JOIN_SEMI || jointype == JOIN_ANTI);
+}
+
 /* Must the node see a later row before it can return an earlier one? */
 static bool
 looks_ahead(const Plan *plan)
@@ -376,6 +389,8 @@ trace_join(Tracer *tracer, RfNode *node, Route route)
 		if (keys->count == 0 ||
 			(side == RF_INNER && passed && IsA(node->plan, NestLoop) &&
 			 ((NestLoop *) node->plan)->nestParams != NIL))
+			continue;
+		if (rf_adaptive && seeks_first_match(node->plan, side))
 			continue;
 		if (!rf_join_discards(jointype, other) && new_rows_can_fail(tracer, node, &route))
 			continue;
