@@ -191,6 +191,21 @@ SELECT pg_temp.arrival('SELECT s.id FROM many_sales s JOIN catalogue c ON c.id =
 SELECT n, pg_temp.arrival('SELECT sale.id FROM sale JOIN leaflet c ON c.id = sale.id WHERE is_listed = 1 LIMIT ' || n)
 FROM unnest('{1200, 3000}'::int[]) n;
 
+-- That a partition has just begun does not mean that the work of those before it will be repeated.
+CREATE TEMP TABLE season (id int, note text DEFAULT repeat('x', 1000)) PARTITION BY RANGE (id);
+CREATE TEMP TABLE early PARTITION OF season FOR VALUES FROM (5000) TO (10000);
+CREATE TEMP TABLE late PARTITION OF season DEFAULT;
+INSERT INTO season SELECT generate_series(9700, 9999) UNION ALL SELECT generate_series(10000, 10999);
+ANALYZE season;
+SELECT compare('SELECT s.id FROM season s JOIN leaflet c ON c.id = s.id WHERE is_listed = 1', shape => :'late');
+
+-- A key scan that was worth starting is finished, though it has more rows than the outer table.
+CREATE TEMP TABLE tag AS SELECT id::text AS name, is_listed FROM catalogue;
+CREATE TEMP TABLE mention AS SELECT (id * 9)::text AS name FROM sale;
+CREATE UNIQUE INDEX ON tag (name);
+ANALYZE tag, mention;
+SELECT compare('SELECT name FROM mention JOIN tag USING (name) WHERE is_listed < 2', shape => :'late') ~ '^same .* bloom .*: [5-9]\d% removed$';
+
 -- A cursor builds it between two fetches, from its own snapshot.
 SELECT describe(plan_of('DECLARE c CURSOR FOR ' || :'query')) ~ '^exact .*: [5-9]\d% removed$';
 BEGIN;

@@ -16,6 +16,7 @@
 #include "executor/explain.h"
 #include "executor/prune.h"
 #include "executor/scan.h"
+#include "executor/waste.h"
 #include "executor/wrapper.h"
 #include "settings.h"
 
@@ -123,6 +124,7 @@ demand_for(const RfScanState *state, const RfUseSpec *use)
 	share_read = Max(state->nprocesses, 1) * (heap->pager.claimed + 1.0) /
 				 Max(heap->pager.scan->rs_nblocks, 1);
 	return (RfDemand){.work_left = Min(1 / share_read - 1, MOST_WORK_LEFT),
+					  .since = state->start,
 					  .rows_rejected = use->after_quals ? 0 : heap->probes.rows_rejected};
 }
 
@@ -191,6 +193,7 @@ start_scan(RfScanState *state)
 	rf_scan_prepare(state);
 	state->slot_probes.count = state->poll_interval = 0;
 	state->rows_read = 0;
+	state->start = rf_buffer_clock();
 	state->phase = RF_SCAN_FINISHED;
 	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
 						  state->may_prune, &state->tally))

@@ -30,6 +30,7 @@ typedef struct RfScanState
 	RfProbeSet slot_probes;
 	bool stay_close;
 	uint64 rows_read; /* from the node below it, since the last rescan */
+	int64 start;	  /* the buffer clock at that time */
 	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
 	int poll_interval;
 

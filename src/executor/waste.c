@@ -27,7 +27,9 @@
 #define UNPREFETCHED_BLOCK_COST 2500
 
 #define SAFETY_FACTOR 2
-#define TRIFLING_SHARE 0.05
+
+/* A key scan costs a few times its price if it has to collect every row's key. */
+#define TRIFLING_SHARE 0.02
 
 /*
  * If the key scan tests quals in its pages, suppose that half of the rows go no further.
@@ -38,6 +40,7 @@ rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened)
 	double row_cost = RF_ROW_COST + qual_cost;
 
 	*waste = (RfWaste){.start = rf_buffer_clock(),
+					   .first_row = rf_buffer_clock(),
 					   .last_row = -1,
 					   .block_cost =
 						   is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
@@ -56,11 +59,24 @@ scan_cost(const RfWaste *waste, const ScanState *scan)
 		   rows * waste->row_cost;
 }
 
+/*
+ * The loop's work that is left, as a multiple of what it has done.  A scan speaks only
+ * for its own part of that, not for the partitions or passes before it.
+ */
+static double
+loop_work_left(const RfWaste *waste, RfDemand demand)
+{
+	double earlier = (double) Max(demand.since - waste->first_row, 0) /
+					 (double) (rf_buffer_clock() - waste->first_row + 1);
+
+	return earlier * RF_SOME_DEMAND.work_left + (1 - earlier) * demand.work_left;
+}
+
 /* Should the filter be built now, for a scan that asks for it? */
 bool
 rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand)
 {
-	double work_left = demand.work_left;
+	double work_left = loop_work_left(waste, demand);
 	double work = (double) (rf_buffer_clock() - waste->start) * RF_BLOCK_COST;
 	double looked_up = (double) waste->miss_buffers * LOOKUP_BUFFER_COST +
 					   (double) (waste->misses - waste->cached_misses) * MISS_COST;

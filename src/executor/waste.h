@@ -13,7 +13,8 @@
 typedef struct RfWaste
 {
 	int64 start;		 /* the buffer clock when the executor started */
-	int64 last_row;		 /* and when the loop got its last outer row; -1 if it has none */
+	int64 first_row;	 /* when the loop first asked for another outer row */
+	int64 last_row;		 /* when it got its last one; -1 if it has none */
 	int64 rows;			 /* of the outer input */
 	int64 misses;		 /* of those, that found no partner */
 	int64 cached_misses; /* of those, without a lookup */
@@ -39,7 +40,8 @@ rf_buffer_clock(void)
 static inline void
 rf_waste_count(RfWaste *waste, const NestLoopState *loop)
 {
-	waste->rows++;
+	if (waste->rows++ == 1)
+		waste->first_row = rf_buffer_clock();
 	if (loop->nl_MatchedOuter || waste->last_row < 0)
 		return;
 	waste->is_memoized = IsA(innerPlanState(loop), MemoizeState);

@@ -314,7 +314,10 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 		decision.site = site;
 	}
 
-	if (source->spec.mode == RF_BUILD_AHEAD)
+	/* The executor weighs a key scan as a whole, so it must not stop halfway. */
+	if (source->spec.mode == RF_BUILD_LATE)
+		useful_rows = INT_MAX;
+	else if (source->spec.mode == RF_BUILD_AHEAD)
 		useful_rows = Max(verdict.rows / SPOOLED_ROW_COST, TRIFLING_SPOOLED_ROWS);
 	if (decision.site != NULL)
 		source->spec.max_rows = (int) Min(source->spec.max_rows + useful_rows, INT_MAX);
