@@ -72,6 +72,7 @@ SELECT pick, relation, traded(statement), compare(statement)
 FROM (VALUES ('short_pick', 'short_key'), ('long_pick', 'short_key'), ('short_pick', 'long_key'),
              ('mixed_pick', 'short_key')) v (pick, relation),
      format('SELECT amount FROM %I JOIN %I USING (key)', pick, relation) statement;
+SELECT traded('SELECT sum(amount) FROM (TABLE long_pick UNION ALL SELECT NULL) pick JOIN short_key USING (key)');
 RESET seq_page_cost;
 DROP TABLE short_key, long_key, short_pick, long_pick, mixed_pick;
 

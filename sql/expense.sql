@@ -47,6 +47,10 @@ SET runtime_filter.dynamic_semijoin_reduction_threshold = 1;
 SELECT condition, compare('SELECT entry.id FROM entry JOIN account a USING (key) WHERE ' || condition)
 FROM unnest('{a.id < 11000, a.id < 19000, a.id % 1 = 0}'::text[]) condition;
 RESET runtime_filter.dynamic_semijoin_reduction_threshold;
+
+-- Nor is any filter if the join's first rows may be all that is wanted, though it is expected to have no more.
+SELECT compare('SELECT count(*) FROM (SELECT FROM entry JOIN account a USING (key) WHERE a.id < 15000' || ending || ') s')
+FROM unnest('{"", " LIMIT 100000"}'::text[]) ending;
 DROP TABLE entry, account;
 
 -- A filter that is built on demand leaves out the conditions that read long values.

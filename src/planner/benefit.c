@@ -30,7 +30,7 @@
 /* Any other key must be hashed, and compared with the bounds.  It counts as so many. */
 #define OTHER_KEY_WEIGHT 40
 
-/* Nor is reading this many ahead.  Each costs as much as testing so many rows. */
+/* Reading this many ahead is not noticed.  Each costs as much as testing so many rows. */
 #define TRIFLING_SPOOLED_ROWS 3000
 #define SPOOLED_ROW_COST 4
 
@@ -260,18 +260,27 @@ price_key(RfSite *site, double key_cost)
 		use->after_quals = true;
 }
 
-/*
- * From how many rows may a filter for this table be built?  One that tests no rows is not
- * expected to gain, so it must cost next to nothing.
- */
+/* From how many rows may a filter for this table be built? */
 static double
 affordable_rows(const RfSite *site, Verdict verdict)
 {
-	double weight = key_weight(site->source);
-	double trifling =
-		TRIFLING_KEYS * (site->node->has_partition ? 1 : site->node->fraction);
+	const RfSource *source = site->source;
+	double weight = key_weight(source);
+	double trifling = TRIFLING_KEYS / weight;
 
-	return Max(verdict.rows / (verdict.test_rows ? 1 : weight), trifling / weight);
+	/* One that tests no rows is not expected to gain, so it must cost next to nothing. */
+	double rows = verdict.test_rows ? verdict.rows : verdict.rows / weight;
+
+	/* The executor weighs a key scan as a whole. */
+	if (source->spec.mode == RF_BUILD_LATE)
+		return INT_MAX;
+	if (source->spec.mode == RF_BUILD_AHEAD)
+		return Max(rows / SPOOLED_ROW_COST, TRIFLING_SPOOLED_ROWS);
+
+	/* Whatever the estimates say, the join's first rows may be all that is wanted. */
+	if (weight > 1 && source->join->may_stop_early)
+		rows = Min(rows, trifling);
+	return Max(rows, trifling * (site->node->has_partition ? 1 : site->node->fraction));
 }
 
 static void
@@ -314,11 +323,6 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 		decision.site = site;
 	}
 
-	/* The executor weighs a key scan as a whole, so it must not stop halfway. */
-	if (source->spec.mode == RF_BUILD_LATE)
-		useful_rows = INT_MAX;
-	else if (source->spec.mode == RF_BUILD_AHEAD)
-		useful_rows = Max(verdict.rows / SPOOLED_ROW_COST, TRIFLING_SPOOLED_ROWS);
 	if (decision.site != NULL)
 		source->spec.max_rows = (int) Min(source->spec.max_rows + useful_rows, INT_MAX);
 	if (first->can_test_rows || !first->use.is_guard)

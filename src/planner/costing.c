@@ -56,7 +56,7 @@ typedef struct RfTrade
 	double rows; /* that they find */
 	double blocks;
 	double loop_cost;
-	double reach_cost; /* of the column in a row, which only the hash join reads */
+	double reach_cost; /* of the column in a row, which the loop may never read */
 	double key_cost;   /* known once the filter has been planned */
 } RfTrade;
 
@@ -409,12 +409,16 @@ rf_confirm_trades(const RfPlanner *planner, const List *trades)
 		RfSite *site = find_lookup_site(planner, trade);
 
 		/* Few long keys would fit in the list, and without one the table is scanned. */
-		if (site == NULL || rf_long_key_cost(site->source) > 0)
+		if (site == NULL || !rf_keys_are_known_short(site->source))
 			return false;
 		trade->key_cost = site->use.key_cost;
 		if (!wins(planner, trade, site->node->sites))
 			return false;
 		site->use.replaces_loop = site->source->spec.replaces_loop = true;
+
+		/* For the executor, which weighs the scan against the index again */
+		site->use.key_cost += rf_spec_cost(trade->reach_cost);
+		site->use.saving += rf_spec_cost(trade->reach_cost);
 	}
 	return true;
 }

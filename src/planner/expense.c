@@ -122,6 +122,17 @@ rf_expr_cost(const RfNode *node, Node *expr)
 		   (compares_text(expr) ? 0 : string_bytes(node, expr) * BYTE_WORK_COST);
 }
 
+/* What it costs to turn the value of an expression into a code. */
+double
+rf_encoding_cost(const RfNode *node, Node *expr, const RfKeyType *type)
+{
+	if (type->encoding == RF_ENCODE_FUNCTION)
+		return HASH_CALL_COST + string_bytes(node, expr) * BYTE_WORK_COST;
+	if (rf_encoding_is_integer(type->encoding))
+		return 0;
+	return HASH_COST + string_bytes(node, expr) * BYTE_HASH_COST;
+}
+
 /* What it costs to turn the key of a site into a code, beyond fetching its columns. */
 double
 rf_key_cost(const RfSite *site)
@@ -136,10 +147,7 @@ rf_key_cost(const RfSite *site)
 
 		if (!IsA(column->expr, Var))
 			cost += rf_expr_cost(site->node, stored);
-		if (column->key.encoding == RF_ENCODE_FUNCTION)
-			cost += HASH_CALL_COST + string_bytes(site->node, stored) * BYTE_WORK_COST;
-		else if (!rf_encoding_is_integer(column->key.encoding))
-			cost += HASH_COST + string_bytes(site->node, stored) * BYTE_HASH_COST;
+		cost += rf_encoding_cost(site->node, stored, &column->key);
 	}
 	return cost;
 }
@@ -214,8 +222,9 @@ rf_condition_is_cheap(const RfNode *scan, Node *condition)
 		   (compares_text(condition) || !long_column_walker(condition, (void *) scan));
 }
 
+/* "in_doubt" is the answer for a string that is not found to come from a table. */
 static bool
-may_be_long(RfNode *node, const RfKey *key)
+may_be_long(RfNode *node, const RfKey *key, bool in_doubt)
 {
 	ListCell *cell;
 
@@ -229,7 +238,16 @@ may_be_long(RfNode *node, const RfKey *key)
 		if (stored != NULL)
 			return long_column_walker((Node *) stored, origin->node);
 	}
-	return false;
+	return in_doubt && get_typlen(exprType((Node *) key->expr)) == -1;
+}
+
+bool
+rf_keys_are_known_short(const RfSource *source)
+{
+	for (int i = 0; i < source->keys.count; i++)
+		if (may_be_long(source->node, &source->keys.keys[i], true))
+			return false;
+	return true;
 }
 
 /* What it may cost a join to fetch or decompress all the keys of a source. */
@@ -239,7 +257,7 @@ rf_long_key_cost(const RfSource *source)
 	double cost = 0;
 
 	for (int i = 0; i < source->keys.count; i++)
-		if (may_be_long(source->node, &source->keys.keys[i]))
+		if (may_be_long(source->node, &source->keys.keys[i], false))
 			cost += source->node->rows * LONG_VALUE_COST;
 	return cost;
 }

@@ -114,8 +114,10 @@ rf_try_building_late(RfPlanner *planner, RfNode *join)
 
 	foreach(cell, conditions)
 		qual_cost += rf_expr_cost(source.node, lfirst(cell));
-	source.spec.qual_cost = rf_spec_cost(qual_cost);
 	source.keys = keys[RF_INNER];
+	for (RfKey *key = source.keys.keys; key < source.keys.keys + source.keys.count; key++)
+		qual_cost += rf_encoding_cost(source.node, (Node *) key->expr, &key->type);
+	source.spec.qual_cost = rf_spec_cost(qual_cost);
 	source.key_scan = make_key_scan(source.node, conditions);
 	rf_try_source(planner, &source, &keys[RF_OUTER]);
 	return true;

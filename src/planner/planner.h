@@ -338,8 +338,10 @@ extern bool rf_may_read_early(const RfNode *node, Cost exit);
 /* expense.c */
 extern double rf_expr_cost(const RfNode *node, Node *expr);
 extern double rf_reach_cost(Oid relid, AttrNumber column);
+extern double rf_encoding_cost(const RfNode *node, Node *expr, const RfKeyType *type);
 extern double rf_key_cost(const RfSite *site);
 extern bool rf_condition_is_cheap(const RfNode *scan, Node *condition);
+extern bool rf_keys_are_known_short(const RfSource *source);
 extern double rf_long_key_cost(const RfSource *source);
 extern double rf_unpriced_cost(RfNode *node);
 
