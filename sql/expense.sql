@@ -51,6 +51,12 @@ RESET runtime_filter.dynamic_semijoin_reduction_threshold;
 -- Nor is any filter if the join's first rows may be all that is wanted, though it is expected to have no more.
 SELECT compare('SELECT count(*) FROM (SELECT FROM entry JOIN account a USING (key) WHERE a.id < 15000' || ending || ') s')
 FROM unnest('{"", " LIMIT 100000"}'::text[]) ending;
+
+-- A join above may want no more than one, if its own hash table turns out empty.
+SET join_collapse_limit = 1;
+SELECT compare('SELECT FROM entry JOIN account a USING (key) JOIN sale ON sale.id = entry.id
+                WHERE a.id < 16000 AND amount % 2 = 2 AND entry.id + 0 > 0');
+RESET join_collapse_limit;
 DROP TABLE entry, account;
 
 -- A filter that is built on demand leaves out the conditions that read long values.

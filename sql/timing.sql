@@ -96,7 +96,11 @@ SET join_collapse_limit = 1;
 SELECT compare(format(:'ahead', 99999)), pg_temp.reads(format(:'ahead', 99999), 'account');
 SELECT compare(format(:'ahead', 0), shape => '"Read Ahead": true');
 
--- That is given up once it has cost about as much as filtering the other input would.
+-- Nor is it if a join on its own side may do without it.
+\set bypassed 'SELECT a.id FROM (SELECT * FROM login ORDER BY account_id OFFSET 0) l JOIN (SELECT account.id FROM event JOIN account ON account.id = account_id WHERE grade = 7 AND event.id > (SELECT %s) OFFSET 0) a ON account_id = a.id'
+SELECT compare(format(:'bypassed', 29999)), pg_temp.reads(format(:'bypassed', 29999), 'account');
+
+-- Reading ahead is given up once it has cost about as much as filtering the other input would.
 SELECT compare(replace(format(:'ahead', 0), 'grade = 7', 'account.id % 1 = 0'), shape => '"Read Ahead": true');
 
 -- A merge join that wants a few rows from each partition is not kept waiting for the next ones that pass.

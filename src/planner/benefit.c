@@ -265,6 +265,7 @@ static double
 affordable_rows(const RfSite *site, Verdict verdict)
 {
 	const RfSource *source = site->source;
+	const RfNode *join = source->join;
 	double weight = key_weight(source);
 	double trifling = TRIFLING_KEYS / weight;
 
@@ -278,8 +279,14 @@ affordable_rows(const RfSite *site, Verdict verdict)
 		return Max(rows / SPOOLED_ROW_COST, TRIFLING_SPOOLED_ROWS);
 
 	/* Whatever the estimates say, the join's first rows may be all that is wanted. */
-	if (weight > 1 && source->join->may_stop_early)
+	if (weight > 1 && join->may_stop_early)
 		rows = Min(rows, trifling);
+	else if (weight > 1 && cpu_tuple_cost > 0)
+	{
+		Cost least = join->plan->startup_cost + rf_first_row_exit_cost(join);
+
+		rows = Min(rows, trifling + least / cpu_tuple_cost / weight);
+	}
 	return Max(rows, trifling * (site->node->has_partition ? 1 : site->node->fraction));
 }
 

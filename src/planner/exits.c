@@ -117,6 +117,37 @@ rf_exit_cost(const RfNode *node, Index filled_table)
 	return plan->qual != NIL ? Min(cost, plan->total_cost) : cost;
 }
 
+/*
+ * The least that it costs to find that the rows of a node are not needed, because a join
+ * between it and an ancestor has nothing to match them with.
+ */
+Cost
+rf_bypass_cost(const RfNode *node, const RfNode *ancestor)
+{
+	Cost cost = INFINITY;
+
+	for (; node->parent != ancestor; node = node->parent)
+	{
+		const RfNode *join = node->parent;
+		RfSide side = node == linitial(join->children) ? RF_OUTER : RF_INNER;
+		bool is_read_first;
+
+		if (!rf_is_join(join->plan) ||
+			!rf_join_discards(((Join *) join->plan)->jointype, side))
+			continue;
+		is_read_first = side == RF_OUTER ?
+							IsA(join->plan, NestLoop) :
+							IsA(join->plan, HashJoin) && !rf_looks_first(join->plan);
+		if (!is_read_first)
+		{
+			Cost exit = rf_exit_cost(rf_child(join, rf_other_side(side)), 0);
+
+			cost = Min(cost, exit);
+		}
+	}
+	return cost;
+}
+
 /* Has a hash join been made to build before it looks at its outer input? */
 static bool
 is_built_first(const RfNode *join)

@@ -326,6 +326,7 @@ typedef enum RfStopper
 
 extern bool rf_looks_first(const Plan *join);
 extern Cost rf_exit_cost(const RfNode *node, Index filled_table);
+extern Cost rf_bypass_cost(const RfNode *node, const RfNode *ancestor);
 extern Cost rf_first_row_exit_cost(const RfNode *node);
 extern const RfNode *rf_first_row_taker(const RfNode *node, const RfNode *ancestor);
 extern RfStopper rf_find_stopper(const RfNode *node, const RfNode *own_join);

@@ -196,6 +196,24 @@ reader_exit_cost(const RfSource *source)
 		   (source->node->may_stop_early ? 0 : rf_first_row_exit_cost(join));
 }
 
+/* What the join has cost if the input with the source turns out not to need it. */
+static Cost
+source_exit_cost(const RfSource *source)
+{
+	const Plan *join = source->join->plan;
+	const RfNode *target = source->target;
+
+	if (source->spec.mode != RF_BUILD_AHEAD)
+		return INFINITY;
+	if (target == rf_child(source->join, RF_OUTER))
+		return rf_bypass_cost(source->node, source->join);
+
+	/* Most joins turn to their inner input only when the outer has returned a row. */
+	if (!IsA(join, HashJoin) || rf_looks_first(join))
+		return INFINITY;
+	return target->plan->total_cost + rf_bypass_cost(source->node, source->join);
+}
+
 /*
  * A scan asks for an input to be read ahead when it has returned a row, but a lower join
  * may drop that row and all the others, and a hash table takes none whose key is NULL.
@@ -240,7 +258,8 @@ rf_choose_timing(RfSource *source, List *sites)
 	sites = keep_rebuildable(source, sites);
 	if (sites == NIL || !comes_early(source))
 		return sites;
-	if (!rf_may_read_early(source->node, reader_exit_cost(source)))
+	if (!rf_may_read_early(source->node, reader_exit_cost(source)) ||
+		!rf_may_read_early(source->node, source_exit_cost(source)))
 		return NIL;
 
 	/*
