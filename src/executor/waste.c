@@ -27,9 +27,7 @@
 #define UNPREFETCHED_BLOCK_COST 2500
 
 #define SAFETY_FACTOR 2
-
-/* A key scan costs a few times its price if it has to collect every row's key. */
-#define TRIFLING_SHARE 0.02
+#define TRIFLING_SHARE 0.05
 
 /*
  * If the key scan tests quals in its pages, suppose that half of the rows go no further.
