@@ -49,7 +49,7 @@ static bool
 blocks_better_filter(const RfSource *source, const RfNode *node)
 {
 	const RfNode *target = source->target;
-	RfSide side = target == rf_child(source->join, RF_OUTER) ? RF_OUTER : RF_INNER;
+	RfSide side = rf_side_of(target);
 
 	return side == rf_first_side(source->join) &&
 		   rf_join_discards(((Join *) source->join->plan)->jointype,

@@ -173,7 +173,7 @@ rf_reserve_effort(RfPlanner *planner)
 	{
 		RfNode *join = lfirst(cell);
 		const RfNode *input = wider_input(join);
-		RfSide side = input == rf_child(join, RF_OUTER) ? RF_OUTER : RF_INNER;
+		RfSide side = rf_side_of(input);
 
 		if (input->has_append && rf_join_discards(((Join *) join->plan)->jointype, side))
 		{

@@ -21,8 +21,8 @@
 #define PLAIN_ROW_COST 3
 
 /* Does this hash join fetch an outer row before it builds?  See ExecHashJoinImpl(). */
-bool
-rf_looks_first(const Plan *join)
+static bool
+looks_first(const Plan *join)
 {
 	JoinType jointype = ((const Join *) join)->jointype;
 
@@ -31,11 +31,18 @@ rf_looks_first(const Plan *join)
 			outerPlan(join)->startup_cost < innerPlan(join)->total_cost);
 }
 
+/* Is it a hash join that builds before it fetches an outer row? */
+bool
+rf_builds_first(const Plan *join)
+{
+	return IsA(join, HashJoin) && !looks_first(join);
+}
+
 /* Is it a hash join that stops after one outer row if its table is empty? */
 static bool
 may_take_one_row(const Plan *plan)
 {
-	return IsA(plan, HashJoin) && rf_looks_first(plan) &&
+	return IsA(plan, HashJoin) && looks_first(plan) &&
 		   rf_join_discards(((const Join *) plan)->jointype, RF_OUTER);
 }
 
@@ -66,7 +73,7 @@ join_exit_cost(const RfNode *node, Index filled_table)
 {
 	const Plan *plan = node->plan;
 	JoinType jointype = ((const Join *) plan)->jointype;
-	bool builds_first = IsA(plan, HashJoin) && !rf_looks_first(plan);
+	bool builds_first = rf_builds_first(plan);
 	Cost cost = plan->total_cost;
 
 	if (rf_join_discards(jointype, RF_INNER))
@@ -129,15 +136,14 @@ rf_bypass_cost(const RfNode *node, const RfNode *ancestor)
 	for (; node->parent != ancestor; node = node->parent)
 	{
 		const RfNode *join = node->parent;
-		RfSide side = node == linitial(join->children) ? RF_OUTER : RF_INNER;
+		RfSide side = rf_side_of(node);
 		bool is_read_first;
 
 		if (!rf_is_join(join->plan) ||
 			!rf_join_discards(((Join *) join->plan)->jointype, side))
 			continue;
-		is_read_first = side == RF_OUTER ?
-							IsA(join->plan, NestLoop) :
-							IsA(join->plan, HashJoin) && !rf_looks_first(join->plan);
+		is_read_first =
+			side == RF_OUTER ? IsA(join->plan, NestLoop) : rf_builds_first(join->plan);
 		if (!is_read_first)
 		{
 			Cost exit = rf_exit_cost(rf_child(join, rf_other_side(side)), 0);

@@ -199,6 +199,10 @@ typedef struct RfPlanner
 /* The input of a join whose filters are planned first. */
 #define rf_first_side(join) (IsA((join)->plan, HashJoin) ? RF_INNER : RF_OUTER)
 
+/* Which input of its parent, a join, a node is. */
+#define rf_side_of(node) \
+	((node) == rf_child((node)->parent, RF_OUTER) ? RF_OUTER : RF_INNER)
+
 static inline Expr *
 rf_strip_relabel(Expr *expr)
 {
@@ -324,7 +328,7 @@ typedef enum RfStopper
 	RF_STOPPED_BY_PLAN
 } RfStopper;
 
-extern bool rf_looks_first(const Plan *join);
+extern bool rf_builds_first(const Plan *join);
 extern Cost rf_exit_cost(const RfNode *node, Index filled_table);
 extern Cost rf_bypass_cost(const RfNode *node, const RfNode *ancestor);
 extern Cost rf_first_row_exit_cost(const RfNode *node);

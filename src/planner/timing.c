@@ -175,7 +175,7 @@ static bool
 comes_early(const RfSource *source)
 {
 	const Plan *join = source->join->plan;
-	bool starts_with_outer = !IsA(join, HashJoin) || rf_looks_first(join);
+	bool starts_with_outer = !rf_builds_first(join);
 
 	if (source->spec.mode != RF_BUILD_AHEAD)
 		return source->spec.mode == RF_BUILD_PRIVATE && IsA(join, HashJoin) &&
@@ -200,7 +200,6 @@ reader_exit_cost(const RfSource *source)
 static Cost
 source_exit_cost(const RfSource *source)
 {
-	const Plan *join = source->join->plan;
 	const RfNode *target = source->target;
 
 	if (source->spec.mode != RF_BUILD_AHEAD)
@@ -209,7 +208,7 @@ source_exit_cost(const RfSource *source)
 		return rf_bypass_cost(source->node, source->join);
 
 	/* Most joins turn to their inner input only when the outer has returned a row. */
-	if (!IsA(join, HashJoin) || rf_looks_first(join))
+	if (!rf_builds_first(source->join->plan))
 		return INFINITY;
 	return target->plan->total_cost + rf_bypass_cost(source->node, source->join);
 }
@@ -258,8 +257,8 @@ rf_choose_timing(RfSource *source, List *sites)
 	sites = keep_rebuildable(source, sites);
 	if (sites == NIL || !comes_early(source))
 		return sites;
-	if (!rf_may_read_early(source->node, reader_exit_cost(source)) ||
-		!rf_may_read_early(source->node, source_exit_cost(source)))
+	if (!rf_may_read_early(source->node,
+						   fmin(reader_exit_cost(source), source_exit_cost(source))))
 		return NIL;
 
 	/*

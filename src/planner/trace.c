@@ -227,8 +227,7 @@ enter_join_input(const Tracer *tracer, RfNode *input, Route *route)
 	const RfNode *join = input->parent;
 
 	route->stay_close |= IsA(join->plan, MergeJoin);
-	return !rf_may_abandon_input(
-			   join->plan, input == rf_child(join, RF_OUTER) ? RF_OUTER : RF_INNER) ||
+	return !rf_may_abandon_input(join->plan, rf_side_of(input)) ||
 		   !rf_subtree_can_fail(tracer->planner, input, false);
 }
 
