@@ -103,6 +103,14 @@ SELECT compare(format(:'bypassed', 29999)), pg_temp.reads(format(:'bypassed', 29
 -- Reading ahead is given up once it has cost about as much as filtering the other input would.
 SELECT compare(replace(format(:'ahead', 0), 'grade = 7', 'account.id % 1 = 0'), shape => '"Read Ahead": true');
 
+-- It is given up sooner if the join may read little of the other input, however large that is.
+CREATE TEMP TABLE visit AS SELECT i AS account_id FROM generate_series(0, 99999) i;
+CREATE INDEX ON visit (account_id);
+VACUUM ANALYZE visit;
+\set few 'SELECT account.id FROM visit JOIN account ON account.id = account_id WHERE account.id %% %s = 0'
+SELECT compare(format(:'few', 1), shape => '"Degraded": "more rows than it could remove"');
+SELECT compare(format(:'few', 100), shape => '"Read Ahead": true');
+
 -- A merge join that wants a few rows from each partition is not kept waiting for the next ones that pass.
 CREATE TABLE spread (LIKE event) PARTITION BY RANGE (id);
 SELECT format('CREATE TABLE spread_%s PARTITION OF spread FOR VALUES FROM (%s) TO (%s)', i, i * 10000, (i + 1) * 10000)

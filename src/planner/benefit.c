@@ -34,6 +34,9 @@
 #define TRIFLING_SPOOLED_ROWS 3000
 #define SPOOLED_ROW_COST 4
 
+/* With so many times the expected rows, an input is not the one that was planned for. */
+#define MAX_UNDERESTIMATE 4
+
 /* Nor is listing this many, or as many as cost this share of the join. */
 #define TRIFLING_LISTED_KEYS 2000
 #define LIST_SHARE 0.08
@@ -276,7 +279,14 @@ affordable_rows(const RfSite *site, Verdict verdict)
 	if (source->spec.mode == RF_BUILD_LATE)
 		return INT_MAX;
 	if (source->spec.mode == RF_BUILD_AHEAD)
-		return Max(rows / SPOOLED_ROW_COST, TRIFLING_SPOOLED_ROWS);
+	{
+		rows /= SPOOLED_ROW_COST;
+
+		/* The size of a table that may hardly be read is no reason to keep going. */
+		if (site->node->may_stop_early)
+			rows = Min(rows, source->node->rows * MAX_UNDERESTIMATE);
+		return Max(rows, TRIFLING_SPOOLED_ROWS);
+	}
 
 	/* Whatever the estimates say, the join's first rows may be all that is wanted. */
 	if (weight > 1 && join->may_stop_early)
