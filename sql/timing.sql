@@ -221,6 +221,13 @@ ANALYZE word, mention;
 SELECT compare(format(:'mentions', 'i > 0'));
 SELECT compare(format(:'mentions', 'i < 1000'));
 
+-- Nor are many pairs of integers.
+\set pairs 'SELECT count(*) FROM (SELECT FROM parted JOIN account ON account.id = account_id AND shop_id = item_id WHERE %s LIMIT 10) s'
+SET enable_nestloop = off;
+SELECT compare(format(:'pairs', 'true'));
+SELECT compare(format(:'pairs', 'account.id < 100'));
+RESET enable_nestloop;
+
 -- A sorted GROUP BY reads on when the next group is removed.  Whoever runs the statement, a window's run
 -- condition or an empty hash table may stop it before a row that fails.
 CREATE TABLE pair AS SELECT i / 2 AS id, i AS n FROM generate_series(0, 19999) i;

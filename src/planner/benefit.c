@@ -140,8 +140,13 @@ build_rows(const RfSource *source)
 }
 
 static double
-key_weight(const RfSource *source)
+key_weight(const RfSite *site)
 {
+	const RfSource *source = site->source;
+
+	/* The code of several integers does not tell the bounds that pruning goes by. */
+	if (source->keys.count > 1 && site->node->has_partition)
+		return OTHER_KEY_WEIGHT;
 	for (int i = 0; i < source->keys.count; i++)
 		if (!rf_encoding_is_integer(source->keys.keys[i].type.encoding))
 			return OTHER_KEY_WEIGHT;
@@ -269,7 +274,7 @@ affordable_rows(const RfSite *site, Verdict verdict)
 {
 	const RfSource *source = site->source;
 	const RfNode *join = source->join;
-	double weight = key_weight(source);
+	double weight = key_weight(site);
 	double trifling = TRIFLING_KEYS / weight;
 
 	/* One that tests no rows is not expected to gain, so it must cost next to nothing. */
