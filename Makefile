@@ -6,7 +6,7 @@ PGFILEDESC = "runtime_filter - filter scans by the keys that their joins can mat
 here := $(dir $(firstword $(MAKEFILE_LIST)))
 in_tree = $(sort $(patsubst $(here)%,%,$(wildcard $(addprefix $(here),$(1)))))
 
-OBJS = $(patsubst %.c,%.o,$(call in_tree,src/*.c src/*/*.c))
+OBJS = $(patsubst %.c,%.o,$(call in_tree,src/*.c src/*/*.c src/*/*/*.c))
 DATA = $(call in_tree,sql/$(EXTENSION)--*.sql)
 PG_CPPFLAGS = -I$(here)src
 
@@ -30,7 +30,7 @@ ifeq ($(MAJORVERSION),15)
 override CFLAGS += -std=gnu11
 endif
 
-$(OBJS) $(OBJS:.o=.bc): $(call in_tree,src/*.h src/*/*.h) | object-directories
+$(OBJS) $(OBJS:.o=.bc): $(call in_tree,src/*/*.h src/*/*/*.h) | object-directories
 
 .PHONY: object-directories
 object-directories:

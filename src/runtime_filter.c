@@ -8,10 +8,10 @@
 
 #include "fmgr.h"
 
-#include "executor/link.h"
+#include "base/settings.h"
+#include "base/stats.h"
+#include "node/executor_hooks.h"
 #include "planner/planner.h"
-#include "settings.h"
-#include "stats.h"
 
 PG_MODULE_MAGIC;
 

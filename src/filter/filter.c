@@ -11,7 +11,7 @@
 #include "fmgr.h"
 #include "port/pg_bitutils.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "filter/bloom.h"
 #include "filter/filter.h"
 #include "filter/hash.h"

@@ -15,7 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/uuid.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "filter/hash.h"
 #include "filter/key.h"
 

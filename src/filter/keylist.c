@@ -23,7 +23,7 @@
 #include "utils/sortsupport.h"
 #include "utils/typcache.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "filter/hash.h"
 #include "filter/keylist.h"
 

@@ -13,7 +13,7 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
-#include "spec.h"
+#include "spec/spec.h"
 
 typedef enum RfSide
 {
@@ -209,7 +209,7 @@ rf_strip_relabel(Expr *expr)
 	return IsA(expr, RelabelType) ? ((RelabelType *) expr)->arg : expr;
 }
 
-/* hook.c */
+/* planner_hooks.c */
 extern void rf_planner_init(void);
 extern RfPlanner *rf_plan_and_explain(Query *query, const char *text);
 extern void rf_decide(RfPlanner *planner, RfDecision decision);
@@ -289,16 +289,16 @@ typedef struct RfOrigin
 
 extern List *rf_find_origins(RfNode *node, const RfKey *key);
 
-/* source.c */
+/* key_sources.c */
 extern void rf_plan_join(RfPlanner *planner, RfNode *join);
 extern void rf_try_source(RfPlanner *planner, const RfSource *proposal,
 						  const RfKeys *target_keys);
 
-/* ahead.c */
+/* read_ahead.c */
 extern void rf_try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
 								 const RfKeys *keys, const RfKeys *target_keys);
 
-/* late.c */
+/* on_demand.c */
 extern bool rf_try_building_late(RfPlanner *planner, RfNode *join);
 
 /* trace.c */
@@ -356,12 +356,12 @@ extern RfTableNotes *rf_note_tables_in(RfTableNotes *notes);
 extern const RfTable *rf_find_table(const RfPlanner *planner, const RfNode *node);
 extern List *rf_site_indexes(const RfPlanner *planner, const RfSite *site);
 
-/* costing.c */
+/* trades.c */
 extern List *rf_make_trades(RfPlanner *planner);
 extern bool rf_confirm_trades(const RfPlanner *planner, const List *trades);
 extern void rf_undo_trades(const List *trades);
 
-/* loops.c */
+/* hash_join.c */
 extern OpExpr *rf_loop_clause(const NestLoop *loop, const Var **column);
 extern Plan *rf_make_hash_join(RfPlanner *planner, const NestLoop *loop, OpExpr *clause,
 							   const RelOptInfo *inner_rel);

@@ -15,7 +15,7 @@
 #include "utils/typcache.h"
 
 #include "allocator.h"
-#include "compat.h"
+#include "base/compat.h"
 #include "filter/bloom.h"
 #include "filter/collector.h"
 #include "filter/keylist.h"

@@ -1,4 +1,4 @@
-"""What a filtered scan and an index lookup cost, in the nanoseconds of src/costs.h."""
+"""What a filtered scan and an index lookup cost, in the nanoseconds of src/base/costs.h."""
 
 from __future__ import annotations
 

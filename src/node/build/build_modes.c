@@ -1,0 +1,258 @@
+/*
+ * build_modes.c
+ *	  How RuntimeFilterBuild comes by its keys, in each RfBuildMode.
+ *
+ * Filters are published only when the keys have ended, so a build that is cut short
+ * leaves none.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/hashjoin.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "node/build/build.h"
+
+/* A build gives up if more than one key in so many is toasted, beyond the first few. */
+#define ROWS_PER_TOASTED_KEY 32
+#define TOLERATED_TOASTED_KEYS 4
+
+static void
+publish_filters(RfBuildState *state)
+{
+	for (int i = 0; i < state->nfilters; i++)
+	{
+		rf_draft_publish(&state->drafts[i], &state->reports[i].summary);
+		state->reports[i].outcome = RF_BUILT;
+	}
+	state->is_used = true;
+}
+
+void
+rf_build_give_up(RfBuildState *state, RfOutcome outcome)
+{
+	MemoryContextReset(state->context);
+	for (int i = 0; i < state->nfilters; i++)
+		state->reports[i].outcome = outcome;
+	state->phase = RF_BUILD_ABANDONED;
+}
+
+static inline bool
+wants_keys(const RfBuildState *state)
+{
+	return state->phase == RF_BUILD_WAITING || state->phase == RF_BUILD_COLLECTING;
+}
+
+static void
+start_collecting(RfBuildState *state)
+{
+	if (state->area != NULL)
+		rf_share_enlist(state->share);
+	for (int i = 0; i < state->nfilters; i++)
+		rf_draft_begin(&state->drafts[i]);
+	state->rows_left = state->adaptive ? state->spec.max_rows : PG_INT64_MAX;
+	state->toast_debt = 0;
+	state->phase = RF_BUILD_COLLECTING;
+}
+
+static void
+finish_collecting(RfBuildState *state)
+{
+	state->phase = RF_BUILD_COMPLETE;
+	if (state->area == NULL)
+		publish_filters(state);
+	else if (rf_share_contribute(state->share, state->area, state->drafts))
+		MemoryContextReset(state->context);
+	else
+		rf_build_give_up(state, RF_OUT_OF_MEMORY);
+}
+
+/* Fetching a toasted key a second time would about double the cost of the join. */
+static bool
+has_long_keys(RfBuildState *state, TupleTableSlot *slot)
+{
+	if (!state->adaptive || state->key.is_integer || state->spec.replaces_loop)
+		return false;
+	state->toast_debt +=
+		rf_slot_key_is_toasted(&state->key, slot) ? ROWS_PER_TOASTED_KEY : -1;
+	return state->toast_debt > (int64) TOLERATED_TOASTED_KEYS * ROWS_PER_TOASTED_KEY;
+}
+
+/* Takes the input's next row, or its end. */
+static pg_noinline void
+collect(RfBuildState *state, TupleTableSlot *slot)
+{
+	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
+	Datum values[RF_MAX_COLUMNS];
+	int64 codes[RF_MAX_COLUMNS];
+
+	if (TupIsNull(slot))
+		finish_collecting(state);
+	else if (--state->rows_left < 0)
+		rf_build_give_up(state, RF_TOO_MANY_ROWS);
+	else if (has_long_keys(state, slot))
+		rf_build_give_up(state, RF_KEYS_TOO_LONG);
+	else if (rf_slot_key_read(&state->key, slot, values, codes))
+		for (RfDraft *draft = state->drafts; draft < state->drafts + state->nfilters;
+			 draft++)
+		{
+			rf_draft_add(draft, rf_draft_code(draft, codes));
+			if (draft->wants_values)
+				rf_draft_list(draft, values, econtext->ecxt_per_tuple_memory);
+		}
+
+	if (!state->key.is_integer)
+		ResetExprContext(econtext);
+}
+
+static pg_noinline TupleTableSlot *
+fetch_and_collect(RfBuildState *state)
+{
+	TupleTableSlot *slot;
+	Datum value;
+	int64 code;
+
+	if (unlikely(state->phase == RF_BUILD_WAITING))
+		start_collecting(state);
+	slot = ExecProcNode(outerPlanState(state));
+
+	/* The commonest case, one integer and no key list, has a short cut. */
+	if (!state->key.is_integer || state->drafts->wants_values || TupIsNull(slot) ||
+		state->rows_left == 0)
+		collect(state, slot);
+	else
+	{
+		state->rows_left--;
+		if (rf_slot_key_read_integer(&state->key, slot, &value, &code))
+			rf_draft_add(state->drafts, code);
+	}
+	return slot;
+}
+
+static TupleTableSlot *
+exec_in_passing(PlanState *node)
+{
+	RfBuildState *state = (RfBuildState *) node;
+
+	if (wants_keys(state))
+		return fetch_and_collect(state);
+	return ExecProcNode(outerPlanState(node));
+}
+
+/* Takes the input's next row into the spool and the filters. */
+static void
+spool_row(RfBuildState *state)
+{
+	TupleTableSlot *slot;
+
+	if (state->phase == RF_BUILD_WAITING)
+		start_collecting(state);
+	state->is_reading = true;
+	slot = ExecProcNode(outerPlanState(state));
+	state->is_reading = false;
+
+	if (!TupIsNull(slot) && !rf_spool_add(state->spool, slot))
+		rf_build_give_up(state, RF_OUT_OF_MEMORY);
+	else
+		collect(state, slot);
+}
+
+/* Under Parallel Hash, this goes by the rows that this process has read. */
+static bool
+has_hashed_a_row(const HashJoinState *join)
+{
+	const HashJoinTableData *table = join->hj_HashTable;
+
+	return table != NULL && (table->totalTuples > 0 || table->partialTuples > 0);
+}
+
+/* Spools the rest of the input, or as much as it takes to find that it is too large. */
+static void
+read_ahead(void *builder, RfDemand demand)
+{
+	RfBuildState *state = builder;
+
+	if (state->join != NULL && !has_hashed_a_row((HashJoinState *) state->join))
+		return;
+	while (wants_keys(state) && !state->is_reading)
+		spool_row(state);
+}
+
+/*
+ * Until a scan asks for the filter, the input is read no further than the plan reads it.
+ * Rows are returned from the spool even then, since the input may be read on while the
+ * caller still holds one.
+ */
+static TupleTableSlot *
+exec_ahead(PlanState *node)
+{
+	RfBuildState *state = (RfBuildState *) node;
+	TupleTableSlot *slot;
+
+	CHECK_FOR_INTERRUPTS();
+
+	slot = rf_spool_next(state->spool);
+	if (slot == NULL && wants_keys(state))
+	{
+		spool_row(state);
+		slot = rf_spool_next(state->spool);
+	}
+	if (slot != NULL || state->phase == RF_BUILD_COMPLETE)
+		return slot;
+	return ExecProcNode(outerPlanState(node));
+}
+
+static TupleTableSlot *
+exec_watching(PlanState *node)
+{
+	RfBuildState *state = (RfBuildState *) node;
+	TupleTableSlot *slot;
+
+	if (state->phase != RF_BUILD_WAITING)
+		return ExecProcNode(outerPlanState(node));
+
+	rf_waste_count(&state->waste, (NestLoopState *) state->join);
+	slot = ExecProcNode(outerPlanState(node));
+	state->waste.last_row = rf_buffer_clock();
+	return slot;
+}
+
+/*
+ * A serializable transaction would lock the whole table, and conflict more than planned.
+ */
+static void
+scan_for_keys(void *builder, RfDemand demand)
+{
+	RfBuildState *state = builder;
+	ScanState *scan = linitial(state->css.custom_ps);
+
+	if (state->phase != RF_BUILD_WAITING || IsolationIsSerializable() ||
+		(state->adaptive && !rf_waste_repays(&state->waste, scan, demand)))
+		return;
+
+	start_collecting(state);
+	while (state->phase == RF_BUILD_COLLECTING)
+	{
+		TupleTableSlot *slot = ExecProcNode(&scan->ps);
+
+		collect(state, TupIsNull(slot) ? NULL : scan->ss_ScanTupleSlot);
+	}
+}
+
+/* The join probes, so its barrier has seen every process finish its part. */
+static void
+merge_parts(void *builder, RfDemand demand)
+{
+	RfBuildState *state = builder;
+
+	if (state->area != NULL && !state->is_used &&
+		rf_share_merge(state->share, state->area, state->drafts))
+		publish_filters(state);
+}
+
+const RfBuildRoutine rf_build_routines[] = {
+	[RF_BUILD_PRIVATE] = {exec_in_passing, NULL},
+	[RF_BUILD_SHARED] = {exec_in_passing, merge_parts},
+	[RF_BUILD_AHEAD] = {exec_ahead, read_ahead},
+	[RF_BUILD_LATE] = {exec_watching, scan_for_keys}};

@@ -1,0 +1,96 @@
+/*
+ * on_demand_trigger.c
+ *	  Deciding when a nested loop has wasted enough to deserve a filter.
+ *
+ * A filter would spare the loop the lookups that find nothing, and whatever was done to
+ * their rows before.  It is built if the lookups that are yet to be wasted should cost
+ * well more than the key scan, or if that scan is a trifle beside the whole query.
+ */
+#include "postgres.h"
+
+#include "optimizer/plancat.h"
+
+#include "base/costs.h"
+#include "node/build/on_demand_trigger.h"
+
+/* For a buffer that a lookup reads: an index's upper pages are at hand, the others not */
+#define LOOKUP_BUFFER_COST (RF_BLOCK_COST + RF_JUMP_COST / 2.0)
+
+/*
+ * For an outer row that finds no partner: to bring it to the loop, and to start a lookup
+ */
+#define MISS_COST 200
+#define CACHED_MISS_COST 50
+
+/* To wait for a block's rows to come from memory: in our scan, and in core's */
+#define PREFETCHED_BLOCK_COST 600
+#define UNPREFETCHED_BLOCK_COST 2500
+
+#define SAFETY_FACTOR 2
+#define TRIFLING_SHARE 0.05
+
+/*
+ * If the key scan tests quals in its pages, suppose that half of the rows go no further.
+ */
+void
+rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened)
+{
+	double row_cost = RF_ROW_COST + qual_cost;
+
+	*waste = (RfWaste){.start = rf_buffer_clock(),
+					   .first_row = rf_buffer_clock(),
+					   .last_row = -1,
+					   .block_cost =
+						   is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
+					   .row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
+}
+
+static double
+scan_cost(const RfWaste *waste, const ScanState *scan)
+{
+	BlockNumber pages;
+	double rows;
+	double all_visible;
+
+	estimate_rel_size(scan->ss_currentRelation, NULL, &pages, &rows, &all_visible);
+	return (pages + 1.0) * (rf_block_cost(pages) + waste->block_cost) +
+		   rows * waste->row_cost;
+}
+
+/*
+ * The loop's work that is left, as a multiple of what it has done.  A scan speaks only
+ * for its own part of that, not for the partitions or passes before it.
+ */
+static double
+loop_work_left(const RfWaste *waste, RfDemand demand)
+{
+	double earlier = (double) Max(demand.since - waste->first_row, 0) /
+					 (double) (rf_buffer_clock() - waste->first_row + 1);
+
+	return earlier * RF_SOME_DEMAND.work_left + (1 - earlier) * demand.work_left;
+}
+
+/* Should the filter be built now, for a scan that asks for it? */
+bool
+rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand)
+{
+	double work_left = loop_work_left(waste, demand);
+	double work = (double) (rf_buffer_clock() - waste->start) * RF_BLOCK_COST;
+	double looked_up = (double) waste->miss_buffers * LOOKUP_BUFFER_COST +
+					   (double) (waste->misses - waste->cached_misses) * MISS_COST;
+	double cached = (double) waste->cached_misses * CACHED_MISS_COST;
+
+	/* Suppose that the rows which the scan's quals reject lack partners as often. */
+	double rejected = (double) demand.rows_rejected * RF_ROW_COST *
+					  (double) waste->misses / (double) (waste->rows + 1);
+
+	/* A Memoize node's lookups grow rarer as it fills. */
+	double to_be_wasted =
+		looked_up * (waste->is_memoized && cached > 0 ? Min(work_left, 2) : work_left) +
+		(cached + rejected) * work_left;
+
+	if (waste->scan_cost == 0)
+		waste->scan_cost = scan_cost(waste, key_scan);
+	return to_be_wasted >= waste->scan_cost * SAFETY_FACTOR ||
+		   work * Max(work_left, 1) * TRIFLING_SHARE >= waste->scan_cost;
+}

@@ -1,0 +1,53 @@
+/*
+ * on_demand_trigger.h
+ *	  Deciding when a nested loop has wasted enough to deserve a filter.
+ */
+#ifndef RF_ON_DEMAND_TRIGGER_H
+#define RF_ON_DEMAND_TRIGGER_H
+
+#include "executor/instrument.h"
+#include "nodes/execnodes.h"
+
+#include "runtime/registry.h"
+
+typedef struct RfWaste
+{
+	int64 start;		 /* the buffer clock when the executor started */
+	int64 first_row;	 /* when the loop first asked for another outer row */
+	int64 last_row;		 /* when it got its last one; -1 if it has none */
+	int64 rows;			 /* of the outer input */
+	int64 misses;		 /* of those, that found no partner */
+	int64 cached_misses; /* of those, without a lookup */
+	bool is_memoized;	 /* otherwise those had a NULL key */
+	int64 miss_buffers;	 /* that their lookups read */
+	double row_cost;	 /* of the key scan */
+	double block_cost;	 /* likewise, beyond rf_block_cost() */
+	double scan_cost;	 /* 0 until it is needed */
+} RfWaste;
+
+extern void rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened);
+extern bool rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand);
+
+/* A measure of the work done so far that, unlike time, is the same in every run. */
+static inline int64
+rf_buffer_clock(void)
+{
+	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read +
+		   pgBufferUsage.local_blks_hit + pgBufferUsage.local_blks_read;
+}
+
+/* To be called when the loop asks for another outer row. */
+static inline void
+rf_waste_count(RfWaste *waste, const NestLoopState *loop)
+{
+	if (waste->rows++ == 1)
+		waste->first_row = rf_buffer_clock();
+	if (loop->nl_MatchedOuter || waste->last_row < 0)
+		return;
+	waste->is_memoized = IsA(innerPlanState(loop), MemoizeState);
+	waste->misses++;
+	waste->cached_misses += rf_buffer_clock() == waste->last_row;
+	waste->miss_buffers += rf_buffer_clock() - waste->last_row;
+}
+
+#endif /* RF_ON_DEMAND_TRIGGER_H */

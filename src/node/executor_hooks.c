@@ -1,0 +1,187 @@
+/*
+ * executor_hooks.c
+ *	  Connecting the nodes of a plan that is about to run.
+ *
+ * A builder must be able to reach its join, and a ForeignScan must learn of its filters.
+ * No node knows its parent, so this is done once the whole tree exists.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+
+#include "base/compat.h"
+#include "base/settings.h"
+#include "fdw/foreign_scan.h"
+#include "node/build/build.h"
+#include "node/executor_hooks.h"
+#include "node/scan/scan.h"
+#include "node/wrapper.h"
+
+typedef struct Linker
+{
+	PlanState *top;
+	List *remotes; /* of RfRemoteSpec */
+	List *foreign_scans;
+	List *hash_joins; /* that have been reached */
+} Linker;
+
+static ExecutorStart_hook_type previous_start = NULL;
+static ExecutorRun_hook_type previous_run = NULL;
+
+/* A subplan is reached once for each reference to it, so this may be a repetition. */
+static void
+enable_build(Linker *linker, PlanState *node, PlanState *join)
+{
+	RfBuildState *build = (RfBuildState *) node;
+
+	if (build->phase != RF_BUILD_OFF)
+		return;
+	rf_build_enable(build, join);
+	build->top = linker->top;
+	linker->remotes = list_concat(linker->remotes, build->spec.remotes);
+}
+
+static bool
+is_build(const PlanState *node, RfBuildMode mode)
+{
+	return rf_is_provided_by(node, &rf_build_methods) &&
+		   ((const RfBuildState *) node)->spec.mode == mode;
+}
+
+/* Finds the builder among the nodes of ours below a join's Hash or Sort. */
+static void
+link_join(Linker *linker, PlanState *join, PlanState *first)
+{
+	while (rf_is_provided_by(first, &rf_scan_methods) && outerPlanState(first) != NULL)
+		first = outerPlanState(first);
+	if (!IsA(first, HashState) && !IsA(first, SortState))
+		return;
+
+	for (PlanState *node = outerPlanState(first);
+		 rf_is_provided_by(node, &rf_build_methods); node = outerPlanState(node))
+		if (rf_build_can_repeat(((RfBuildState *) node)->spec.mode))
+			enable_build(linker, node, join);
+}
+
+/* The hash join above a builder that must have a row before it reads ahead, or NULL. */
+static PlanState *
+awaited_join(const Linker *linker, const RfBuildSpec *spec)
+{
+	return spec->awaits_hash_row ? rf_find_node(linker->hash_joins, spec->join_node_id) :
+								   NULL;
+}
+
+/*
+ * A Gather's processes divide the work of the first parallel-aware node on its outer
+ * side, not counting ours.  A scan of ours on the way is called just before workers are
+ * launched.
+ */
+static void
+link_gather(PlanState *gather, const Bitmapset *sent_params)
+{
+	RfScanState *scan = NULL;
+	PlanState *node;
+
+	for (node = outerPlanState(gather); node != NULL; node = outerPlanState(node))
+	{
+		if (rf_is_provided_by(node, &rf_scan_methods))
+			scan = (RfScanState *) node;
+		else if (node->plan->parallel_aware &&
+				 !rf_is_provided_by(node, &rf_build_methods))
+			break;
+	}
+	if (scan != NULL && node != NULL)
+		scan->shared_range = rf_shared_range(node, sent_params);
+}
+
+static bool
+link_node(PlanState *node, void *context)
+{
+	Linker *linker = context;
+
+	if (IsA(node, HashJoinState))
+	{
+		linker->hash_joins = lappend(linker->hash_joins, node);
+		link_join(linker, node, innerPlanState(node));
+	}
+	else if (IsA(node, MergeJoinState))
+		link_join(linker, node, outerPlanState(node));
+	else if (IsA(node, NestLoopState) && is_build(outerPlanState(node), RF_BUILD_LATE))
+		enable_build(linker, outerPlanState(node), node);
+	else if (is_build(node, RF_BUILD_AHEAD))
+		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
+	else if (rf_is_provided_by(node, &rf_scan_methods))
+		((RfScanState *) node)->hash_joins = linker->hash_joins;
+	else if (IsA(node, GatherState))
+		link_gather(node, ((Gather *) node->plan)->initParam);
+	else if (IsA(node, GatherMergeState))
+		link_gather(node, ((GatherMerge *) node->plan)->initParam);
+	else if (IsA(node, ForeignScanState))
+		linker->foreign_scans = lappend(linker->foreign_scans, node);
+
+	return planstate_tree_walker(node, link_node, context);
+}
+
+/* Every filter has a parameter of this type, and little else does. */
+static bool
+may_have_filters(const QueryDesc *query)
+{
+	return list_member_oid(query->plannedstmt->paramExecTypes, INTERNALOID);
+}
+
+static void
+start_executor(QueryDesc *query, int eflags)
+{
+	Linker linker = {0};
+	MemoryContext old;
+
+	if (previous_start != NULL)
+		previous_start(query, eflags);
+	else
+		standard_ExecutorStart(query, eflags);
+
+	if (!may_have_filters(query) || (!rf_may_filter_rows() && !rf_may_prune_partitions()))
+		return;
+
+	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
+	linker.top = query->planstate;
+	(void) link_node(query->planstate, &linker);
+	if (linker.remotes != NIL)
+		rf_remote_attach(linker.foreign_scans, linker.remotes);
+	MemoryContextSwitchTo(old);
+}
+
+static bool
+expect_stop(PlanState *node, void *context)
+{
+	if (rf_is_provided_by(node, &rf_build_methods))
+		rf_build_expect_stop((RfBuildState *) node);
+	return planstate_tree_walker(node, expect_stop, context);
+}
+
+/* A run with a count starts no workers, so only this process needs to know of it. */
+static void
+run_executor(QueryDesc *query, ScanDirection direction,
+			 uint64 count RF_MORE_RUN_PARAMETERS)
+{
+	if (count > 0 && !query->already_executed && may_have_filters(query))
+		(void) expect_stop(query->planstate, NULL);
+
+	if (previous_run != NULL)
+		previous_run(query, direction, count RF_MORE_RUN_ARGUMENTS);
+	else
+		standard_ExecutorRun(query, direction, count RF_MORE_RUN_ARGUMENTS);
+}
+
+void
+rf_executor_init(void)
+{
+	RegisterCustomScanMethods(&rf_build_methods);
+	RegisterCustomScanMethods(&rf_scan_methods);
+
+	previous_start = ExecutorStart_hook;
+	ExecutorStart_hook = start_executor;
+	previous_run = ExecutorRun_hook;
+	ExecutorRun_hook = run_executor;
+}

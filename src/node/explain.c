@@ -1,0 +1,238 @@
+/*
+ * explain.c
+ *	  What EXPLAIN shows of our nodes.
+ *
+ * Property names are a promise to programs that read plans.  Text leaves out what is
+ * zero, as core does; the other formats always have the same properties.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "fdw/foreign_scan.h"
+#include "node/build/build.h"
+#include "node/executor_hooks.h"
+#include "node/explain.h"
+#include "node/scan/scan.h"
+
+#define FILTERS_GROUP "Runtime Filters"
+#define FILTER_GROUP "Runtime Filter"
+
+void
+rf_explain_count(const char *label, int64 count, ExplainState *es)
+{
+	if (es->analyze && (count > 0 || es->format != EXPLAIN_FORMAT_TEXT))
+		ExplainPropertyInteger(label, NULL, count, es);
+}
+
+static char *
+deparse_key(const PlanState *node, List *exprs, List *ancestors, ExplainState *es)
+{
+	return deparse_expression(
+		(Node *) exprs, set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors),
+		es->verbose || outerPlanState(node) != NULL, false);
+}
+
+/* In text, a filter is one line; its details follow, indented. */
+static void
+open_filter(int number, const char *key, ExplainState *es)
+{
+	ExplainOpenGroup(FILTER_GROUP, NULL, true, es);
+	if (es->format == EXPLAIN_FORMAT_TEXT)
+	{
+		ExplainPropertyText(psprintf(FILTER_GROUP " %d", number), key, es);
+		es->indent++;
+		return;
+	}
+	ExplainPropertyInteger("Filter Number", NULL, number, es);
+	ExplainPropertyText("Key", key, es);
+}
+
+static void
+close_filter(ExplainState *es)
+{
+	if (es->format == EXPLAIN_FORMAT_TEXT)
+		es->indent--;
+	ExplainCloseGroup(FILTER_GROUP, NULL, true, es);
+}
+
+static void
+explain_value(const char *label, const RfColumn *column, int64 code, ExplainState *es)
+{
+	Datum value;
+	Oid function;
+	bool is_varlena;
+
+	(void) rf_decode_integer(column->key.encoding, code, &value);
+	getTypeOutputInfo(exprType((Node *) column->expr), &function, &is_varlena);
+	ExplainPropertyText(label, OidOutputFunctionCall(function, value), es);
+}
+
+static const char *
+shortcoming(const RfReport *report)
+{
+	if (report->outcome == RF_TOO_MANY_ROWS)
+		return "more rows than it could remove";
+	if (report->outcome == RF_KEYS_TOO_LONG)
+		return "long keys";
+	if (report->outcome == RF_REBUILT_TOO_OFTEN)
+		return "rescanned";
+	if (report->outcome == RF_OUT_OF_MEMORY ||
+		report->summary.degraded == RF_DEGRADED_BY_MEMORY)
+		return "memory limit";
+	if (report->summary.degraded == RF_DEGRADED_BY_MAX_ENTRIES)
+		return "max_bloom_filter_entries";
+	return NULL;
+}
+
+/* column is NULL for a key of several. */
+static void
+explain_report(const RfReport *report, const RfColumn *column, ExplainState *es)
+{
+	const RfFilterSummary *summary = &report->summary;
+	bool built = report->outcome == RF_BUILT;
+	const char *kind = built ? rf_filter_kind_name(summary->kind) : "none";
+
+	if (es->format == EXPLAIN_FORMAT_TEXT && built)
+		ExplainPropertyText("Kind",
+							psprintf("%s  Keys: %.0f  Size: %u bytes", kind,
+									 summary->keys, summary->size),
+							es);
+	else
+		ExplainPropertyText("Kind", kind, es);
+	if (es->format != EXPLAIN_FORMAT_TEXT)
+	{
+		ExplainPropertyFloat("Keys", NULL, built ? summary->keys : 0, 0, es);
+		ExplainPropertyInteger("Size", NULL, built ? summary->size : 0, es);
+	}
+	if (shortcoming(report) != NULL)
+		ExplainPropertyText("Degraded", shortcoming(report), es);
+
+	/* Plans get logged, and a view may hide its join keys. */
+	if (built && summary->kind != RF_FILTER_EMPTY && es->verbose && superuser() &&
+		column != NULL && rf_encoding_is_integer(column->key.encoding))
+	{
+		explain_value("Min", column, summary->min, es);
+		explain_value("Max", column, summary->max, es);
+	}
+}
+
+typedef struct PrunedCount
+{
+	int number;
+	int64 partitions;
+} PrunedCount;
+
+static bool
+count_pruned(PlanState *node, void *context)
+{
+	PrunedCount *count = context;
+	const RfProbe *probes = NULL;
+	int nprobes = 0;
+
+	if (rf_is_provided_by(node, &rf_scan_methods))
+	{
+		probes = ((RfScanState *) node)->probes;
+		nprobes = ((RfScanState *) node)->nprobes;
+	}
+	else if (IsA(node, ForeignScanState))
+		probes = rf_remote_probes((ForeignScanState *) node, &nprobes);
+
+	for (int i = 0; i < nprobes; i++)
+		count->partitions +=
+			probes[i].use->number == count->number &&
+			probes[i].tally.partitions_pruned + probes[i].workers.partitions_pruned > 0;
+	return planstate_tree_walker(node, count_pruned, context);
+}
+
+void
+rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	RfBuildState *state = (RfBuildState *) node;
+
+	if (state->spec.mode == RF_BUILD_AHEAD || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("Read Ahead", state->spec.mode == RF_BUILD_AHEAD, es);
+
+	if (state->spec.mode == RF_BUILD_LATE || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("On Demand", state->spec.mode == RF_BUILD_LATE, es);
+
+	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
+	for (int i = 0; i < state->nfilters; i++)
+	{
+		const RfFilterSpec *filter = list_nth(state->spec.filters, i);
+		PrunedCount pruned = {.number = filter->number};
+		const RfColumn *column = NULL;
+		List *exprs = NIL;
+
+		for (int j = 0; j < state->spec.ncolumns; j++)
+			if (filter->columns & (1 << j))
+			{
+				column = exprs == NIL ? &state->spec.columns[j] : NULL;
+				exprs = lappend(exprs, state->spec.columns[j].expr);
+			}
+
+		open_filter(filter->number, deparse_key(&node->ss.ps, exprs, ancestors, es), es);
+		if (es->analyze)
+			explain_report(&state->reports[i], column, es);
+		if (es->analyze && filter->list_keys && state->top != NULL)
+			(void) count_pruned(state->top, &pruned);
+		rf_explain_count("Partitions Pruned", pruned.partitions, es);
+		close_filter(es);
+	}
+	ExplainCloseGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
+}
+
+static void
+explain_probe(const RfScanState *state, const RfProbe *probe, List *ancestors,
+			  ExplainState *es)
+{
+	const RfUseSpec *use = probe->use;
+	const char *index = OidIsValid(probe->index) ? get_rel_name(probe->index) : NULL;
+	bool paused = probe->tally.filters_paused + probe->workers.filters_paused > 0;
+	List *exprs = NIL;
+
+	for (int i = 0; i < use->ncolumns; i++)
+		exprs = lappend(exprs, use->columns[i].expr);
+	open_filter(use->number, deparse_key(&state->css.ss.ps, exprs, ancestors, es), es);
+
+	if (!use->test_rows || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("Pruning Only", !use->test_rows, es);
+	if (es->analyze && (paused || es->format != EXPLAIN_FORMAT_TEXT))
+		ExplainPropertyBool("Paused", paused, es);
+	if (index != NULL)
+		ExplainPropertyText("Index", index, es);
+	if (state->nprobes > 1 || es->format != EXPLAIN_FORMAT_TEXT)
+		rf_explain_count("Total Removed",
+						 probe->tally.rows_removed + probe->workers.rows_removed, es);
+	close_filter(es);
+}
+
+void
+rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	RfScanState *state = (RfScanState *) node;
+	const Instrumentation *instrument = node->ss.ps.instrument;
+
+	rf_scan_prepare(state);
+
+	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
+	for (int i = 0; i < state->nprobes; i++)
+		explain_probe(state, &state->probes[i], ancestors, es);
+	ExplainCloseGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
+
+	/* Core sums this counter over the workers, and has no use for it in a custom scan. */
+	if (es->analyze && instrument != NULL &&
+		(instrument->nloops > 0 || es->format != EXPLAIN_FORMAT_TEXT))
+		ExplainPropertyFloat(
+			"Rows Removed by Runtime Filter", NULL,
+			instrument->nloops > 0 ? instrument->nfiltered2 / instrument->nloops : 0, 0,
+			es);
+	rf_explain_count("Blocks Skipped",
+					 state->tally.blocks_skipped + state->workers.blocks_skipped, es);
+	rf_explain_count("Times Pruned",
+					 state->tally.partitions_pruned + state->workers.partitions_pruned,
+					 es);
+}

@@ -1,0 +1,148 @@
+/*
+ * scan_parallel.c
+ *	  RuntimeFilterScan's part in a parallel plan.
+ *
+ * The processes share a table's blocks as those of a parallel sequential scan do.  Under
+ * EXPLAIN ANALYZE, workers also leave their counters for the leader.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/tableam.h"
+#include "storage/spin.h"
+
+#include "node/scan/scan.h"
+
+typedef struct SharedProbe
+{
+	RfTally tally;
+	Oid index;
+} SharedProbe;
+
+/* Followed by the parallel table scan, if there is one. */
+typedef struct RfSharedScan
+{
+	slock_t mutex;
+	int nprocesses;
+	RfTally tally;
+	SharedProbe probes[FLEXIBLE_ARRAY_MEMBER];
+} RfSharedScan;
+
+static Size
+header_size(const RfScanState *state)
+{
+	return MAXALIGN(offsetof(RfSharedScan, probes) +
+					sizeof(SharedProbe) * state->nprobes);
+}
+
+static void
+attach(RfScanState *state, RfSharedScan *shared)
+{
+	state->shared = shared;
+	if (!state->spec.partial)
+		return;
+	state->parallel_scan = (ParallelTableScanDesc) ((char *) shared + header_size(state));
+	state->nprocesses = shared->nprocesses;
+
+	/* An earlier scan refers to shared memory that is gone. */
+	if (state->heap != NULL)
+		rf_heap_end(state->heap);
+	state->heap = NULL;
+}
+
+Size
+rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	rf_scan_prepare(state);
+
+	/* This is the last moment to read ahead before the Gather sends the filters. */
+	for (int i = 0; i < state->nprobes; i++)
+		if (state->probes[i].use->across_gather)
+			(void) rf_registry_filter(state->probes[i].entry, RF_SOME_DEMAND);
+
+	if (!state->spec.partial)
+		return header_size(state);
+	return header_size(state) +
+		   table_parallelscan_estimate(node->ss.ss_currentRelation,
+									   node->ss.ps.state->es_snapshot);
+}
+
+void
+rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *memory)
+{
+	RfScanState *state = (RfScanState *) node;
+	RfSharedScan *shared = memset(memory, 0, header_size(state));
+
+	SpinLockInit(&shared->mutex);
+	shared->nprocesses = context->nworkers + 1;
+	attach(state, shared);
+	if (state->spec.partial)
+		table_parallelscan_initialize(node->ss.ss_currentRelation, state->parallel_scan,
+									  node->ss.ps.state->es_snapshot);
+	if (state->shared_range != NULL)
+		rf_choose_workers(state->shared_range, context);
+}
+
+void
+rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *memory)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	if (state->spec.partial)
+		table_parallelscan_reinitialize(node->ss.ss_currentRelation,
+										state->parallel_scan);
+	if (state->shared_range != NULL)
+		rf_choose_workers(state->shared_range, context);
+}
+
+void
+rf_scan_initialize_worker(CustomScanState *node, shm_toc *toc, void *memory)
+{
+	rf_scan_prepare((RfScanState *) node);
+	attach((RfScanState *) node, memory);
+}
+
+static void
+give_counters(const RfScanState *state, RfSharedScan *shared)
+{
+	rf_tally_add(&shared->tally, &state->tally);
+	for (int i = 0; i < state->nprobes; i++)
+	{
+		rf_tally_add(&shared->probes[i].tally, &state->probes[i].tally);
+		if (OidIsValid(state->probes[i].index))
+			shared->probes[i].index = state->probes[i].index;
+	}
+}
+
+static void
+take_counters(RfScanState *state, const RfSharedScan *shared)
+{
+	rf_tally_add(&state->workers, &shared->tally);
+	for (int i = 0; i < state->nprobes; i++)
+	{
+		rf_tally_add(&state->probes[i].workers, &shared->probes[i].tally);
+		if (OidIsValid(shared->probes[i].index))
+			state->probes[i].index = shared->probes[i].index;
+	}
+}
+
+/* A worker gets here before it tells the leader that it has no more rows. */
+void
+rf_scan_shutdown(CustomScanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+	RfSharedScan *shared = state->shared;
+
+	state->shared = NULL;
+	if (shared == NULL || node->ss.ps.instrument == NULL)
+		return;
+
+	SpinLockAcquire(&shared->mutex);
+	if (IsParallelWorker())
+		give_counters(state, shared);
+	else
+		take_counters(state, shared);
+	SpinLockRelease(&shared->mutex);
+}

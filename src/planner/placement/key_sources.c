@@ -1,0 +1,221 @@
+/*
+ * key_sources.c
+ *	  Choosing where a join's filters are built.
+ *
+ * A hash join reads all of its inner input first, and a merge join all of a sorted outer
+ * one, so their keys can be collected in passing.  Any other input comes too late to
+ * filter its partner in that way; read_ahead.c and on_demand.c have two others.
+ */
+#include "postgres.h"
+
+#include "base/settings.h"
+#include "planner/planner.h"
+
+/* The node whose rows the join reads in full before it reads its other input, or NULL. */
+static RfNode *
+read_first(const RfNode *join, RfSide side)
+{
+	RfNode *input = rf_child(join, side);
+
+	if ((IsA(join->plan, HashJoin) && side == RF_INNER) ||
+		(IsA(join->plan, MergeJoin) && side == RF_OUTER && IsA(input->plan, Sort)))
+		return linitial(input->children);
+	return NULL;
+}
+
+/*
+ * Does a join qual compare a column of the target that is a key already?  The planner
+ * leaves such quals where one column equals two others.  They would add nothing to the
+ * filter but cost.
+ */
+static bool
+repeats_key(const RfEquality *equality, RfSide target, const RfKeys *keys)
+{
+	for (int i = 0; equality->in_joinqual && i < keys->count; i++)
+		if (equal(keys->keys[i].expr, equality->exprs[target]))
+			return true;
+	return false;
+}
+
+/*
+ * The keys of both inputs.  Hash and Sort return their input's columns as they are, so
+ * these are also the keys of a node that read_first() names.
+ */
+static void
+get_join_keys(RfPlanner *planner, RfNode *join, RfSide target, RfKeys keys[2],
+			  bool *whole_key)
+{
+	/* Pairs that fail one of these clauses may have met the others by then. */
+	bool joinqual_shows =
+		rf_expr_has_side_effects(planner, (Node *) ((Join *) join->plan)->joinqual);
+	bool skipped = false;
+	ListCell *cell;
+
+	keys[RF_OUTER].count = keys[RF_INNER].count = 0;
+	foreach(cell, rf_join_equalities(join))
+	{
+		const RfEquality *equality = lfirst(cell);
+
+		/* What can fail is evaluated only where the join would have evaluated it. */
+		if (!equality->is_join_key || keys[RF_OUTER].count == RF_MAX_COLUMNS ||
+			(equality->in_joinqual && joinqual_shows) ||
+			repeats_key(equality, target, &keys[target]) ||
+			(equality->after_others &&
+			 (rf_expr_can_fail((Node *) equality->exprs[RF_OUTER]) ||
+			  rf_expr_can_fail((Node *) equality->exprs[RF_INNER]) ||
+			  !rf_key_hash_is_harmless(&equality->types[RF_OUTER]))))
+		{
+			skipped = true;
+			continue;
+		}
+
+		for (int side = RF_OUTER; side <= RF_INNER; side++)
+		{
+			RfKey key = {.position = keys[side].count,
+						 .expr = equality->exprs[side],
+						 .type = equality->types[side]};
+
+			rf_keys_add(&keys[side], &key);
+		}
+	}
+	*whole_key = !skipped;
+}
+
+/* Keeps a copy of the proposal, if it has a site that is worth it. */
+void
+rf_try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target_keys)
+{
+	RfSource *source = palloc(sizeof(RfSource));
+	List *sites = NIL;
+
+	*source = *proposal;
+	if (rf_dynamic_semijoin_reduction_multicolumn)
+		sites = rf_trace(planner, source, target_keys);
+	else
+		for (int i = 0; i < target_keys->count; i++)
+		{
+			RfKeys single = {1, {target_keys->keys[i]}};
+
+			sites = list_concat(sites, rf_trace(planner, source, &single));
+		}
+
+	if (sites != NIL && (sites = rf_choose_timing(source, sites)) == NIL)
+	{
+		rf_decide(
+			planner,
+			(RfDecision){
+				.join = source->join,
+				.source = source->node,
+				.target = source->target,
+				.reason =
+					"the query may finish without the keys, or would read an input again for them",
+				.setting = "adaptive"});
+		return;
+	}
+
+	rf_weigh_sites(planner, source, sites);
+	if (source->sites == NIL)
+		return;
+	planner->sources = lappend(planner->sources, source);
+	if (source->spec.mode == RF_BUILD_LATE)
+		source->join->late_source = source;
+	else
+		source->node->sources = lappend(source->node->sources, source);
+	source->node->read_ahead |= source->spec.mode == RF_BUILD_AHEAD;
+}
+
+/* Says why an input gets no filter at all, or returns false. */
+static bool
+refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision)
+{
+	RfNode *target = rf_child(decision->join, side);
+	RfNode *input = rf_child(decision->join, rf_other_side(side));
+
+	if (!rf_may_filter_rows() && !rf_may_prune_partitions())
+	{
+		decision->reason = "runtime filters are off";
+		decision->setting = !rf_enabled					  ? "enabled" :
+							!rf_dynamic_partition_pruning ? "dynamic_partition_pruning" :
+															"dynamic_semijoin_reduction";
+	}
+	else if (!rf_join_discards(((Join *) decision->join->plan)->jointype, side))
+		decision->reason = "outer or anti join: rows without a partner are returned";
+	else if (keys->count == 0)
+		decision->reason =
+			IsA(decision->join->plan, NestLoop) &&
+					((NestLoop *) decision->join->plan)->nestParams != NIL ?
+				"nested loop: the key is already looked up through an index" :
+				"no join key that is hashable and free of volatile functions and subqueries";
+	else if (rf_has_side_effects(planner, target))
+		decision->reason = "the input calls a volatile function or locks rows";
+
+	/* A filtered input can make the join read less of one that it has not read yet. */
+	else if (read_first(decision->join, rf_other_side(side)) == NULL &&
+			 rf_has_side_effects(planner, input))
+		decision->reason = "the other input calls a volatile function or locks rows";
+
+	/* A remote cursor sees what was written before it opens, which would now be later. */
+	else if (target->has_foreign &&
+			 (planner->stmt->hasModifyingCTE || rf_has_side_effects(planner, input)))
+		decision->reason =
+			"the other input might write to a foreign table that this one reads";
+	return decision->reason != NULL;
+}
+
+/* Plans the filters of one input of a join, from the keys of the other. */
+static void
+plan_input(RfPlanner *planner, RfNode *join, RfSide side)
+{
+	RfNode *input = rf_child(join, rf_other_side(side));
+	RfSource source = {.join = join,
+					   .node = read_first(join, rf_other_side(side)),
+					   .target = rf_child(join, side)};
+	RfDecision decision = {.join = join, .source = input, .target = source.target};
+	RfKeys keys[2];
+
+	/* Most joins of small tables end here, at no cost. */
+	if (source.target->largest_rows < rf_bigtable_minsize_semijoin_reduction &&
+		!source.target->has_partition && !planner->explaining)
+		return;
+
+	if (side == RF_OUTER && rf_try_building_late(planner, join))
+		return;
+
+	get_join_keys(planner, join, side, keys, &source.whole_key);
+	if (refuse(planner, side, &keys[side], &decision))
+	{
+		if (source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin)))
+			rf_decide(planner, decision);
+	}
+	else if (source.node != NULL)
+	{
+		source.keys = keys[rf_other_side(side)];
+		source.has_only_join_keys = true;
+		source.spec.mode = input->plan->parallel_aware && IsA(input->plan, Hash) ?
+							   RF_BUILD_SHARED :
+							   RF_BUILD_PRIVATE;
+		rf_try_source(planner, &source, &keys[side]);
+	}
+	else
+	{
+		source.spec.mode = RF_BUILD_AHEAD;
+		rf_try_reading_ahead(planner, &source, input, &keys[rf_other_side(side)],
+							 &keys[side]);
+		if (source.node == NULL && side == RF_INNER && !IsA(join->plan, HashJoin))
+		{
+			decision.reason = "the other input is not read first, and is too large or "
+							  "too changeable to be read ahead";
+			rf_decide(planner, decision);
+		}
+	}
+}
+
+/* The input that is read first is filtered first, as that tightens its own filter. */
+void
+rf_plan_join(RfPlanner *planner, RfNode *join)
+{
+	RfSide first = rf_first_side(join);
+
+	plan_input(planner, join, first);
+	plan_input(planner, join, rf_other_side(first));
+}

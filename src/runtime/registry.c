@@ -1,0 +1,131 @@
+/*
+ * registry.c
+ *	  Where a filter's builder and its users meet.
+ *
+ * Queries nest and cursors interleave, so there is no global state: a filter is found
+ * through PARAM_EXEC slots, as a CTE is.  Its images are ordinary bytea parameters, which
+ * a Gather sends to its workers.
+ *
+ * EvalPlanQual runs a second copy of the plan on a copy of those slots.  Its nodes must
+ * not come here.
+ */
+#include "postgres.h"
+
+#include "runtime/registry.h"
+#include "spec/spec.h"
+
+RfEntry *
+rf_registry_entry(EState *estate, int param)
+{
+	ParamExecData *params = &estate->es_param_exec_vals[param];
+	RfEntry *entry = (RfEntry *) DatumGetPointer(params[RF_PARAM_ENTRY].value);
+
+	Assert(estate->es_epq_active == NULL);
+
+	if (entry == NULL)
+	{
+		entry = MemoryContextAllocZero(estate->es_query_cxt, sizeof(RfEntry));
+		entry->params = params;
+		entry->context = estate->es_query_cxt;
+		entry->generation = 1;
+
+		params[RF_PARAM_ENTRY].value = PointerGetDatum(entry);
+	}
+	return entry;
+}
+
+static void
+set_image(RfEntry *entry, RfFilterParam which, bytea *image)
+{
+	entry->params[which].value = PointerGetDatum(image);
+	entry->params[which].isnull = image == NULL;
+}
+
+static const bytea *
+get_image(const RfEntry *entry, RfFilterParam which)
+{
+	const ParamExecData *param = &entry->params[which];
+
+	return param->isnull ? NULL : (const bytea *) DatumGetPointer(param->value);
+}
+
+/* Either image may be NULL. */
+void
+rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist)
+{
+	set_image(entry, RF_PARAM_IMAGE, image);
+	set_image(entry, RF_PARAM_KEYLIST, keylist);
+	entry->generation++;
+}
+
+/* After this, the entry's memory context may be reset. */
+void
+rf_registry_withdraw(RfEntry *entry)
+{
+	rf_registry_publish(entry, NULL, NULL);
+	entry->is_open = false;
+	entry->filter = RF_PASS_ALL;
+	entry->keys = NULL;
+	entry->columns = NULL;
+	entry->prunings = NIL;
+}
+
+/*
+ * The finished filter, or NULL if every row must pass.
+ *
+ * A hash join that is rescanned discards its table at once, but may fetch an outer row
+ * before it rescans its builder, whose filter is then that of the old table.
+ */
+const RfFilter *
+rf_registry_peek(RfEntry *entry)
+{
+	if (get_image(entry, RF_PARAM_IMAGE) == NULL ||
+		(entry->hash_join != NULL && entry->hash_join->hj_HashTable == NULL))
+		return NULL;
+
+	if (!entry->is_open)
+		rf_filter_open_image(&entry->filter, get_image(entry, RF_PARAM_IMAGE));
+	entry->is_open = true;
+	return &entry->filter;
+}
+
+/* The same, but asks the builder for a filter that is missing. */
+const RfFilter *
+rf_registry_filter(RfEntry *entry, RfDemand demand)
+{
+	if (get_image(entry, RF_PARAM_IMAGE) == NULL && entry->provide != NULL)
+		entry->provide(entry->builder, demand);
+	return rf_registry_peek(entry);
+}
+
+/* The key list of a filter that rf_registry_filter() has returned, or NULL. */
+const RfKeyList *
+rf_registry_keys(RfEntry *entry)
+{
+	if (entry->keys == NULL && get_image(entry, RF_PARAM_KEYLIST) != NULL)
+	{
+		MemoryContext old = MemoryContextSwitchTo(entry->context);
+
+		entry->keys = rf_keylist_open(get_image(entry, RF_PARAM_KEYLIST));
+		MemoryContextSwitchTo(old);
+	}
+	return entry->keys;
+}
+
+/* A column of that list, which is sorted only once for all the scans that look it up. */
+const Datum *
+rf_registry_column(RfEntry *entry, int column, int *nvalues)
+{
+	MemoryContext old = MemoryContextSwitchTo(entry->context);
+	RfKeyColumn *sorted;
+
+	if (entry->columns == NULL)
+		entry->columns = palloc0(sizeof(RfKeyColumn) * entry->keys->ncolumns);
+	sorted = &entry->columns[column];
+	if (sorted->values == NULL)
+		sorted->values = rf_keylist_column(entry->keys, column, &sorted->count);
+	MemoryContextSwitchTo(old);
+
+	*nvalues = sorted->count;
+	return sorted->values;
+}

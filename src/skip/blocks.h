@@ -1,0 +1,33 @@
+/*
+ * blocks.h
+ *	  Choosing the blocks and rows of a table that can hold a filter's keys.
+ */
+#ifndef RF_BLOCKS_H
+#define RF_BLOCKS_H
+
+#include "base/compat.h"
+#include "skip/lookup.h"
+
+/* What the indexes have left of a table.  Starts out zeroed. */
+typedef struct RfBlockChoice
+{
+	MemoryContext context;
+	RfSearch search;
+	Bitmapset *blocks; /* NULL for all; otherwise it also has one beyond the last */
+
+	/* For rf_chosen_rows() */
+	TBMPrivateIterator *iterator;
+	BlockNumber asked_block;
+	BlockNumber next_block;
+	int noffsets;
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
+} RfBlockChoice;
+
+extern void rf_restart_choice(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes,
+							  int nprobes, int nprocesses);
+extern bool rf_can_narrow_choice(const RfProbe *probes, int nprobes);
+extern void rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes);
+extern int rf_chosen_rows(RfBlockChoice *choice, BlockNumber block,
+						  const OffsetNumber **offsets);
+
+#endif /* RF_BLOCKS_H */

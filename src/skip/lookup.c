@@ -1,0 +1,142 @@
+/*
+ * lookup.c
+ *	  What lookups in all kinds of index have in common.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/xact.h"
+#include "catalog/catalog.h"
+#include "storage/lmgr.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "base/costs.h"
+#include "skip/lookup.h"
+
+/* Was this version of a catalog row made before the snapshot was taken? */
+static bool
+row_precedes_snapshot(HeapTuple row, Snapshot snapshot)
+{
+	TransactionId xmin = HeapTupleHeaderGetXmin(row->t_data);
+
+	if (TransactionIdIsCurrentTransactionId(xmin))
+		return HeapTupleHeaderGetCmin(row->t_data) < snapshot->curcid;
+	return !XidInMVCCSnapshot(xmin, snapshot);
+}
+
+/*
+ * Does the index exist, and list every row of the table that the snapshot sees?
+ *
+ * The planner's conditions are tested again, because the plan may be older or newer than
+ * the snapshot.  They are not enough on a standby: an index is built from the rows that
+ * snapshots on the primary can see.  So it must also be older than the snapshot, which
+ * goes for its storage too, as REINDEX changes only pg_class.
+ */
+static bool
+index_covers_snapshot(const RfSearch *search, Oid index)
+{
+	HeapTuple index_row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	HeapTuple class_row = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
+	bool covers = HeapTupleIsValid(index_row) && HeapTupleIsValid(class_row);
+
+	if (covers)
+	{
+		Form_pg_index form = (Form_pg_index) GETSTRUCT(index_row);
+
+		covers = form->indrelid == RelationGetRelid(search->table) && form->indisvalid &&
+				 (!form->indcheckxmin ||
+				  TransactionIdPrecedes(HeapTupleHeaderGetXmin(index_row->t_data),
+										TransactionXmin)) &&
+				 row_precedes_snapshot(index_row, search->snapshot) &&
+				 row_precedes_snapshot(class_row, search->snapshot);
+	}
+	if (HeapTupleIsValid(index_row))
+		ReleaseSysCache(index_row);
+	if (HeapTupleIsValid(class_row))
+		ReleaseSysCache(class_row);
+	return covers;
+}
+
+/*
+ * Opens an index that the planner has approved, or returns NULL if it is gone, busy or in
+ * any doubt.  The caller releases the AccessShareLock as soon as its lookups are done: a
+ * sequential scan would hold up no DROP INDEX CONCURRENTLY, nor its replay on a standby.
+ */
+Relation
+rf_lookup_open_index(const RfSearch *search, Oid index)
+{
+	/* Nor would it wait for REINDEX. */
+	if ((IgnoreSystemIndexes && IsSystemRelation(search->table)) ||
+		!ConditionalLockRelationOid(index, AccessShareLock))
+		return NULL;
+	if (index_covers_snapshot(search, index))
+		return index_open(index, NoLock);
+	UnlockRelationOid(index, AccessShareLock);
+	return NULL;
+}
+
+/* Prepares "index column <strategy> key"; returns false if the index has no such test. */
+bool
+rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy, ScanKey key)
+{
+	Relation index = lookup->index;
+	int k = lookup->index_column;
+	Oid type = lookup->list->columns[lookup->column].key.type;
+	Oid opno = get_opfamily_member(index->rd_opfamily[k], index->rd_opcintype[k], type,
+								   (int16) strategy);
+
+	if (OidIsValid(opno))
+		ScanKeyEntryInitialize(key, 0, (AttrNumber) (k + 1), strategy, type,
+							   index->rd_indcollation[k], get_opcode(opno), 0);
+	return OidIsValid(opno);
+}
+
+TIDBitmap *
+rf_lookup_bitmap(void)
+{
+	return tbm_create(work_mem * (Size) 1024, NULL);
+}
+
+/* What two parts of the table have in common, if they are independent. */
+RfExtent
+rf_extent_intersect(const RfSearch *search, RfExtent a, RfExtent b)
+{
+	RfExtent both = {.rows = a.rows * b.rows / search->nrows};
+	double scattered = search->nblocks * -expm1(-both.rows / search->nblocks);
+
+	both.blocks = Min(Min(a.blocks, b.blocks), scattered);
+	both.jumps = Min(Max(a.jumps, b.jumps), both.blocks);
+	return both;
+}
+
+/* What it costs this process to have a part of the table read and filtered. */
+double
+rf_extent_cost(const RfSearch *search, RfExtent extent)
+{
+	double whole_blocks = extent.blocks * search->block_cost;
+	double listed_rows =
+		extent.blocks * rf_block_cost(search->nblocks) + extent.rows * RF_FETCH_COST;
+
+	return Min(whole_blocks, listed_rows / search->nprocesses) +
+		   extent.jumps * (RF_JUMP_COST + RF_CHOICE_COST) / search->nprocesses;
+}
+
+/* Takes over what a lookup has found, which is about this much of the table. */
+void
+rf_search_narrow(RfSearch *search, const RfLookup *lookup, TIDBitmap *found,
+				 RfExtent extent)
+{
+	lookup->probe->index = RelationGetRelid(lookup->index);
+	search->left = rf_extent_intersect(search, search->left, extent);
+
+	/* The old bitmap may have been iterated over, after which it cannot be changed. */
+	if (search->found != NULL)
+	{
+		tbm_intersect(found, search->found);
+		tbm_free(search->found);
+	}
+	search->found = found;
+}

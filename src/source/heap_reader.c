@@ -1,0 +1,241 @@
+/*
+ * heap_reader.c
+ *	  Pinning a heap's pages one after the other.
+ *
+ * An ordinary heap scan is begun, which takes the predicate lock and settles where to
+ * start and how to use shared buffers, and it works out visibility.  But we turn its
+ * pages, for two reasons.  An index may have ruled out some of them.  And looking a block
+ * up in the buffer mapping table is a third of a filtered scan's time, though it is most
+ * often in the buffer after the previous one.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/syncscan.h"
+#include "access/tableam.h"
+#include "executor/instrument.h"
+#include "miscadmin.h"
+#include "storage/buf_internals.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "source/heap_reader.h"
+
+void
+rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
+			   ParallelTableScanDesc parallel, RfTally *tally)
+{
+	TableScanDesc scan = parallel != NULL ? table_beginscan_parallel(table, parallel) :
+											table_beginscan(table, snapshot, 0, NULL);
+
+	/* Only a snapshot that is not MVCC, which no query has, would have cleared this. */
+	scan->rs_flags |= SO_ALLOW_PAGEMODE;
+	*pager = (RfPager){.scan = (HeapScanDesc) scan, .tally = tally};
+
+	/* A worker comes through its part of a parallel scan only once. */
+	pager->trail.unmaps = parallel != NULL && IsParallelWorker();
+}
+
+static BlockNumber
+claim_block(RfPager *pager)
+{
+	HeapScanDesc scan = pager->scan;
+	Relation table = scan->rs_base.rs_rd;
+	ParallelBlockTableScanDesc shared =
+		(ParallelBlockTableScanDesc) scan->rs_base.rs_parallel;
+	uint64 block = (uint64) scan->rs_startblock + pager->claimed++;
+
+	if (shared != NULL)
+	{
+		if (pager->claimed == 1)
+			table_block_parallelscan_startblock_init(table, scan->rs_parallelworkerdata,
+													 shared);
+		return table_block_parallelscan_nextpage(table, scan->rs_parallelworkerdata,
+												 shared);
+	}
+
+	/* A synchronized scan starts anywhere, and its last report is where it started. */
+	if (block >= scan->rs_nblocks)
+		block -= scan->rs_nblocks;
+	if (scan->rs_base.rs_flags & SO_ALLOW_SYNC)
+		ss_report_location(table, (BlockNumber) block);
+	return pager->claimed <= scan->rs_nblocks ? (BlockNumber) block : InvalidBlockNumber;
+}
+
+/* Passes over the unchosen blocks that follow this one, if they are all ours to claim. */
+static void
+skip_ahead(RfPager *pager, BlockNumber block)
+{
+	HeapScanDesc scan = pager->scan;
+	BlockNumber gap;
+
+	if (scan->rs_base.rs_parallel != NULL)
+		return;
+	gap = bms_next_member(pager->choice.blocks, (int) block) - block - 1;
+	gap = Min(gap, scan->rs_nblocks - pager->claimed);
+	pager->claimed += gap;
+	pager->tally->blocks_skipped += gap;
+}
+
+/*
+ * A block that is skipped has no row with one of a filter's keys.  It does no harm if the
+ * processes of a parallel scan disagree on which those are.
+ */
+static BlockNumber
+next_block(ReadStream *stream, void *context, void *buffer_data)
+{
+	RfPager *pager = context;
+
+	for (;; pager->tally->blocks_skipped++)
+	{
+		BlockNumber block = claim_block(pager);
+
+		if (block == InvalidBlockNumber || pager->choice.blocks == NULL ||
+			bms_is_member((int) block, pager->choice.blocks))
+			return block;
+		skip_ahead(pager, block);
+	}
+}
+
+/*
+ * A scan of a large table reads into a small ring of buffers.  The few blocks that an
+ * index leads to deserve to stay cached, as they do after an index scan.
+ */
+static BufferAccessStrategy
+strategy(const RfPager *pager)
+{
+	if (pager->choice.blocks != NULL && pager->choice.search.left.blocks < NBuffers / 2.0)
+		return NULL;
+	return pager->scan->rs_strategy;
+}
+
+/* Pins the given shared buffer if it holds the block. */
+static bool
+pin_guess(const RfPager *pager, BlockNumber block, int64 guess)
+{
+	Relation table = pager->scan->rs_base.rs_rd;
+	uint32 well_used = strategy(pager) != NULL ? 1 : 2;
+
+	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
+	if (guess < 1 || guess > NBuffers ||
+		BUF_STATE_GET_USAGECOUNT(
+			pg_atomic_read_u32(&GetBufferDescriptor(guess - 1)->state)) < well_used ||
+		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, (Buffer) guess))
+		return false;
+
+	pgstat_count_buffer_read(table);
+	pgstat_count_buffer_hit(table);
+	rf_count_io_hit(strategy(pager));
+	return true;
+}
+
+static Buffer
+pin_next(RfPager *pager, Buffer previous)
+{
+	HeapScanDesc scan = pager->scan;
+	int64 reads = pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
+	BlockNumber block;
+	Buffer buffer;
+	int64 guess;
+
+	if (pager->stream != NULL)
+		return read_stream_next_buffer(pager->stream, NULL);
+
+	block = next_block(NULL, pager, NULL);
+	if (block == InvalidBlockNumber)
+		return InvalidBuffer;
+	guess = (int64) previous + block - scan->rs_cblock;
+	if (previous > 0 && pin_guess(pager, block, guess))
+		return (Buffer) guess;
+
+	/* Once there is I/O to wait for, reading ahead matters more. */
+	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
+								strategy(pager));
+	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads &&
+		!pager->awaits_choice)
+	{
+		pager->stream = rf_begin_read_stream(
+			scan, strategy(pager), pager->choice.blocks == NULL, next_block, pager);
+
+		/* The buffers that are read into form a ring, and will be touched again. */
+		pager->trail.unmaps = false;
+	}
+	return buffer;
+}
+
+/* As heap_prepare_pagescan(), but lists only the visible members of these HOT chains. */
+static void
+list_chosen_rows(HeapScanDesc scan, const OffsetNumber *roots, int nroots)
+{
+	Relation table = scan->rs_base.rs_rd;
+	int count = 0;
+
+	heap_page_prune_opt(table, scan->rs_cbuf);
+	LockBuffer(scan->rs_cbuf, BUFFER_LOCK_SHARE);
+	for (int i = 0; i < nroots; i++)
+	{
+		HeapTupleData tuple;
+		ItemPointerData tid;
+
+		ItemPointerSet(&tid, scan->rs_cblock, roots[i]);
+		if (heap_hot_search_buffer(&tid, table, scan->rs_cbuf, scan->rs_base.rs_snapshot,
+								   &tuple, NULL, true))
+			scan->rs_vistuples[count++] = ItemPointerGetOffsetNumber(&tid);
+	}
+	LockBuffer(scan->rs_cbuf, BUFFER_LOCK_UNLOCK);
+	scan->rs_ntuples = count;
+}
+
+/* Once this has returned false, rescan or end. */
+bool
+rf_pager_next(RfPager *pager)
+{
+	HeapScanDesc scan = pager->scan;
+	Buffer previous = scan->rs_cbuf;
+	const OffsetNumber *roots;
+	int nroots;
+
+	if (BufferIsValid(previous))
+		ReleaseBuffer(previous);
+	scan->rs_cbuf = InvalidBuffer;
+	CHECK_FOR_INTERRUPTS();
+
+	scan->rs_cbuf = pin_next(pager, previous);
+	if (!BufferIsValid(scan->rs_cbuf))
+		return false;
+	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
+	nroots = rf_chosen_rows(&pager->choice, scan->rs_cblock, &roots);
+	if (nroots > 0)
+		list_chosen_rows(scan, roots, nroots);
+	else
+		heap_prepare_pagescan(&scan->rs_base);
+	if (pager->trail.unmaps)
+		rf_trail_extend(&pager->trail, scan->rs_cbuf, scan->rs_cblock);
+	rf_count_tuples_returned(scan->rs_base.rs_rd, scan->rs_ntuples);
+	return true;
+}
+
+static void
+end_stream(RfPager *pager)
+{
+	if (pager->stream != NULL)
+		read_stream_end(pager->stream);
+	pager->stream = NULL;
+}
+
+void
+rf_pager_rescan(RfPager *pager)
+{
+	end_stream(pager);
+	table_rescan(&pager->scan->rs_base, NULL);
+	pager->claimed = 0;
+}
+
+void
+rf_pager_end(RfPager *pager)
+{
+	end_stream(pager);
+	table_endscan(&pager->scan->rs_base);
+	if (pager->choice.context != NULL)
+		MemoryContextDelete(pager->choice.context);
+}

@@ -1,0 +1,30 @@
+/*
+ * heap_reader.h
+ *	  Pinning a heap's pages one after the other.
+ */
+#ifndef RF_HEAP_READER_H
+#define RF_HEAP_READER_H
+
+#include "base/compat.h"
+#include "base/internals/shared_buffers.h"
+#include "base/stats.h"
+#include "skip/blocks.h"
+
+typedef struct RfPager
+{
+	HeapScanDesc scan;	  /* holds the current page, and lists its visible tuples */
+	RfBlockChoice choice; /* of the only blocks and rows to read */
+	bool awaits_choice;	  /* so it should not read far ahead yet */
+	RfTally *tally;
+	BlockNumber claimed; /* blocks that this process has read or skipped */
+	ReadStream *stream;	 /* NULL while all have been in shared buffers */
+	RfTrail trail;
+} RfPager;
+
+extern void rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
+						   ParallelTableScanDesc parallel, RfTally *tally);
+extern bool rf_pager_next(RfPager *pager);
+extern void rf_pager_rescan(RfPager *pager);
+extern void rf_pager_end(RfPager *pager);
+
+#endif /* RF_HEAP_READER_H */

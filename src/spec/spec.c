@@ -1,0 +1,198 @@
+/*
+ * spec.c
+ *	  Storing specs in plan nodes.
+ *
+ * A spec becomes a list of integers and a list of expressions.  One function per struct
+ * names its fields in order, and serves for both directions, so the two cannot disagree.
+ */
+#include "postgres.h"
+
+#include "spec/spec.h"
+
+typedef struct Codec
+{
+	bool decoding;
+	List *integers;
+	List *exprs;
+	int next_integer;
+	int next_expr;
+} Codec;
+
+/* Appends value and returns it, or returns the next integer. */
+static int
+code_integer(Codec *codec, int value)
+{
+	if (codec->decoding)
+		return list_nth_int(codec->integers, codec->next_integer++);
+	codec->integers = lappend_int(codec->integers, value);
+	return value;
+}
+
+/* For integers, booleans, enums and OIDs. */
+#define CODE(field) ((field) = code_integer(codec, (int) (field)))
+
+/* For a List of structs. */
+#define CODE_LIST(list, type, code_element) \
+	for (int n = code_integer(codec, list_length(list)), i = 0; i < n; i++) \
+	{ \
+		if (codec->decoding) \
+			(list) = lappend(list, palloc0(sizeof(type))); \
+		code_element(codec, list_nth(list, i)); \
+	}
+
+static void
+code_columns(Codec *codec, int *ncolumns, RfColumn *columns)
+{
+	CODE(*ncolumns);
+	for (RfColumn *column = columns; column < columns + *ncolumns; column++)
+	{
+		if (codec->decoding)
+			column->expr = list_nth(codec->exprs, codec->next_expr++);
+		else
+			codec->exprs = lappend(codec->exprs, column->expr);
+		CODE(column->key.encoding);
+		CODE(column->key.type);
+		CODE(column->key.eqop);
+		CODE(column->key.collation);
+		CODE(column->key.hashproc);
+	}
+}
+
+static void
+code_prune_level(Codec *codec, RfPruneLevel *level)
+{
+	CODE(level->parent);
+	CODE(level->child);
+	CODE(level->nkeys);
+	for (int i = 0; i < level->nkeys; i++)
+		CODE(level->columns[i]);
+}
+
+static void
+code_index(Codec *codec, RfIndexSpec *index)
+{
+	CODE(index->index);
+	CODE(index->index_column);
+	CODE(index->column);
+}
+
+static void
+code_use(Codec *codec, RfUseSpec *use)
+{
+	CODE(use->number);
+	CODE(use->param);
+	CODE(use->test_rows);
+	CODE(use->after_quals);
+	CODE(use->is_guard);
+	CODE(use->guarded);
+	CODE(use->stay_close);
+	CODE(use->across_gather);
+	CODE(use->replaces_loop);
+	CODE(use->arrival);
+	CODE(use->key_cost);
+	CODE(use->saving);
+	CODE(use->awaited_join);
+	CODE_LIST(use->prune_levels, RfPruneLevel, code_prune_level);
+	CODE_LIST(use->indexes, RfIndexSpec, code_index);
+	code_columns(codec, &use->ncolumns, use->columns);
+}
+
+static void
+code_scan(Codec *codec, RfScanSpec *spec)
+{
+	CODE(spec->table);
+	CODE(spec->hides_rows);
+	CODE(spec->may_stop_early);
+	CODE(spec->may_stop_at_first_row);
+	CODE(spec->partial);
+	CODE_LIST(spec->uses, RfUseSpec, code_use);
+}
+
+static void
+code_remote(Codec *codec, RfRemoteSpec *remote)
+{
+	CODE(remote->plan_node_id);
+	CODE(remote->table);
+	CODE(remote->param);
+	CODE(remote->streams_to_caller);
+	code_use(codec, &remote->use);
+}
+
+static void
+code_filter(Codec *codec, RfFilterSpec *filter)
+{
+	CODE(filter->number);
+	CODE(filter->param);
+	CODE(filter->columns);
+	CODE(filter->list_keys);
+	CODE(filter->list_size);
+}
+
+static void
+code_build(Codec *codec, RfBuildSpec *spec)
+{
+	CODE(spec->mode);
+	CODE(spec->after_row);
+	CODE(spec->awaits_hash_row);
+	CODE(spec->join_node_id);
+	CODE(spec->needs_full_run);
+	CODE(spec->refills_cache);
+	CODE(spec->replaces_loop);
+	CODE(spec->max_rows);
+	CODE(spec->harmless_quals);
+	CODE(spec->qual_cost);
+	CODE_LIST(spec->filters, RfFilterSpec, code_filter);
+	CODE_LIST(spec->remotes, RfRemoteSpec, code_remote);
+	code_columns(codec, &spec->ncolumns, spec->columns);
+}
+
+static void
+finish_encoding(const Codec *codec, CustomScan *plan)
+{
+	plan->custom_private = list_make1(codec->integers);
+	plan->custom_exprs = codec->exprs;
+}
+
+static Codec
+start_decoding(const CustomScan *plan)
+{
+	return (Codec){.decoding = true,
+				   .integers = linitial(plan->custom_private),
+				   .exprs = plan->custom_exprs};
+}
+
+void
+rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan)
+{
+	Codec codec = {0};
+
+	code_build(&codec, spec);
+	finish_encoding(&codec, plan);
+}
+
+void
+rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan)
+{
+	Codec codec = start_decoding(plan);
+
+	memset(spec, 0, sizeof(*spec));
+	code_build(&codec, spec);
+}
+
+void
+rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan)
+{
+	Codec codec = {0};
+
+	code_scan(&codec, spec);
+	finish_encoding(&codec, plan);
+}
+
+void
+rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
+{
+	Codec codec = start_decoding(plan);
+
+	memset(spec, 0, sizeof(*spec));
+	code_scan(&codec, spec);
+}
