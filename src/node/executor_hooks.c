@@ -107,9 +107,10 @@ link_node(PlanState *node, void *context)
 	}
 	else if (IsA(node, MergeJoinState))
 		link_join(linker, node, outerPlanState(node));
-	else if (IsA(node, NestLoopState) && is_build(outerPlanState(node), RF_BUILD_LATE))
+	else if (IsA(node, NestLoopState) &&
+			 is_build(outerPlanState(node), RF_BUILD_ON_DEMAND))
 		enable_build(linker, outerPlanState(node), node);
-	else if (is_build(node, RF_BUILD_AHEAD))
+	else if (is_build(node, RF_BUILD_READ_AHEAD))
 		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
 	else if (rf_is_provided_by(node, &rf_scan_methods))
 		((RfScanState *) node)->hash_joins = linker->hash_joins;

@@ -153,11 +153,11 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	RfBuildState *state = (RfBuildState *) node;
 
-	if (state->spec.mode == RF_BUILD_AHEAD || es->format != EXPLAIN_FORMAT_TEXT)
-		ExplainPropertyBool("Read Ahead", state->spec.mode == RF_BUILD_AHEAD, es);
+	if (state->spec.mode == RF_BUILD_READ_AHEAD || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("Read Ahead", state->spec.mode == RF_BUILD_READ_AHEAD, es);
 
-	if (state->spec.mode == RF_BUILD_LATE || es->format != EXPLAIN_FORMAT_TEXT)
-		ExplainPropertyBool("On Demand", state->spec.mode == RF_BUILD_LATE, es);
+	if (state->spec.mode == RF_BUILD_ON_DEMAND || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("On Demand", state->spec.mode == RF_BUILD_ON_DEMAND, es);
 
 	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 	for (int i = 0; i < state->nfilters; i++)

@@ -59,8 +59,8 @@ typedef struct RfNode
 	RfLazyBool can_fail;
 	RfLazyBool subtree_can_fail[2]; /* by past_blocking */
 	RfLazyBool has_side_effects;
-	List *equalities;			  /* of RfEquality, for a join */
-	struct RfSource *late_source; /* for a nested loop */
+	List *equalities;					  /* of RfEquality, for a join */
+	struct RfKeySource *on_demand_source; /* for a nested loop */
 
 	List *sites;		  /* accepted here */
 	List *sources;		  /* that collect its output */
@@ -79,7 +79,7 @@ typedef struct RfNode
 	double unpriced_cost;
 
 	/* The cache of estimate.c, which explains these */
-	const struct RfSource *traced_by;
+	const struct RfKeySource *traced_by;
 	int share_as_of;
 	double surviving_share;
 } RfNode;
@@ -87,8 +87,8 @@ typedef struct RfNode
 /* A column of a join key, somewhere on its way through the plan. */
 typedef struct RfKey
 {
-	int position; /* in the source's columns */
-	bool blind;	  /* must not be evaluated here; still good for pruning */
+	int position;	 /* in the source's columns */
+	bool prune_only; /* must not be evaluated here; still good for pruning */
 	Expr *expr;
 	RfKeyType type;
 } RfKey;
@@ -109,7 +109,7 @@ typedef struct RfEquality
 	bool after_others; /* the join may skip it after a clause that is not listed */
 } RfEquality;
 
-typedef struct RfSource
+typedef struct RfKeySource
 {
 	RfNode *join;
 	RfNode *node;			 /* whose output has every key that can join */
@@ -117,16 +117,16 @@ typedef struct RfSource
 	RfKeys keys;			 /* of node's output */
 	bool whole_key;			 /* the keys are all that the join hashes or merges on */
 	bool has_only_join_keys; /* and node has none that the join does not see */
-	Plan *key_scan;			 /* for RF_BUILD_LATE */
+	Plan *key_scan;			 /* for RF_BUILD_ON_DEMAND */
 	RfBuildSpec spec;
 	List *sites; /* accepted */
 
 	double distinct[RF_MAX_COLUMNS]; /* the cache of estimate.c; 0 until known */
-} RfSource;
+} RfKeySource;
 
 typedef struct RfSite
 {
-	RfSource *source;
+	RfKeySource *source;
 	RfNode *node;
 	int columns; /* bit i stands for position i */
 	RfUseSpec use;
@@ -188,7 +188,7 @@ typedef struct RfPlanner
 	RfEffort *effort;
 	bool too_deep; /* see depth.c */
 	List *joins;   /* of RfNode, each before those below it */
-	List *sources; /* of RfSource, in the same order */
+	List *sources; /* of RfKeySource, in the same order */
 
 	bool explaining;
 	List *decisions;
@@ -235,7 +235,7 @@ extern void rf_grant_effort(RfNode *node);
 extern void rf_reserve_effort(RfPlanner *planner);
 extern void rf_release_effort(RfNode *join);
 extern void rf_charge_site(const RfSite *site, int distance);
-extern void rf_charge_source(const RfSource *source);
+extern void rf_charge_source(const RfKeySource *source);
 extern void rf_charge_node(const RfNode *node);
 extern void rf_charge_walk(const RfNode *node);
 extern bool rf_afford_type(RfPlanner *planner);
@@ -291,26 +291,26 @@ extern List *rf_find_origins(RfNode *node, const RfKey *key);
 
 /* key_sources.c */
 extern void rf_plan_join(RfPlanner *planner, RfNode *join);
-extern void rf_try_source(RfPlanner *planner, const RfSource *proposal,
+extern void rf_try_source(RfPlanner *planner, const RfKeySource *proposal,
 						  const RfKeys *target_keys);
 
 /* read_ahead.c */
-extern void rf_try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
+extern void rf_try_reading_ahead(RfPlanner *planner, RfKeySource *proposal, RfNode *input,
 								 const RfKeys *keys, const RfKeys *target_keys);
 
 /* on_demand.c */
-extern bool rf_try_building_late(RfPlanner *planner, RfNode *join);
+extern bool rf_try_building_on_demand(RfPlanner *planner, RfNode *join);
 
 /* trace.c */
-extern List *rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys);
+extern List *rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys);
 
 /* estimate.c */
 extern double rf_surviving_rows(const RfNode *node);
 extern double rf_estimate_share(RfPlanner *planner, const List *sites);
 
 /* benefit.c */
-extern void rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites);
-extern int rf_affordable_list_size(const RfSource *source);
+extern void rf_weigh_sites(RfPlanner *planner, RfKeySource *source, List *sites);
+extern int rf_affordable_list_size(const RfKeySource *source);
 extern void rf_drop_idle_chains(RfPlanner *planner);
 
 /* storage.c */
@@ -336,8 +336,8 @@ extern const RfNode *rf_first_row_taker(const RfNode *node, const RfNode *ancest
 extern RfStopper rf_find_stopper(const RfNode *node, const RfNode *own_join);
 
 /* timing.c */
-extern List *rf_choose_timing(RfSource *source, List *sites);
-extern bool rf_rely_on_full_run(RfSource *source, const RfNode *node);
+extern List *rf_choose_timing(RfKeySource *source, List *sites);
+extern bool rf_rely_on_full_run(RfKeySource *source, const RfNode *node);
 extern bool rf_may_read_early(const RfNode *node, Cost exit);
 
 /* expense.c */
@@ -346,8 +346,8 @@ extern double rf_reach_cost(Oid relid, AttrNumber column);
 extern double rf_encoding_cost(const RfNode *node, Node *expr, const RfKeyType *type);
 extern double rf_key_cost(const RfSite *site);
 extern bool rf_condition_is_cheap(const RfNode *scan, Node *condition);
-extern bool rf_keys_are_known_short(const RfSource *source);
-extern double rf_long_key_cost(const RfSource *source);
+extern bool rf_keys_are_known_short(const RfKeySource *source);
+extern double rf_long_key_cost(const RfKeySource *source);
 extern double rf_unpriced_cost(RfNode *node);
 
 /* indexes.c */

@@ -30,7 +30,7 @@ add_params(RfPlanner *planner, int count, const Oid *types)
 
 /* The source's filter on these columns, which is added if it is new. */
 static RfFilterSpec *
-get_filter(RfPlanner *planner, RfSource *source, int columns)
+get_filter(RfPlanner *planner, RfKeySource *source, int columns)
 {
 	static const Oid types[RF_FILTER_PARAMS] = {[RF_PARAM_ENTRY] = INTERNALOID,
 												[RF_PARAM_IMAGE] = BYTEAOID,
@@ -67,7 +67,7 @@ add_member(Bitmapset **set, int member)
 static void
 connect_site(RfPlanner *planner, const RfSite *site)
 {
-	RfSource *source = site->source;
+	RfKeySource *source = site->source;
 	int param = site->use.param;
 
 	for (RfNode *node = site->node; node != source->join; node = node->parent)
@@ -134,7 +134,7 @@ add_remote(RfPlanner *planner, const RfSite *site)
 }
 
 static void
-connect_source(RfPlanner *planner, RfSource *source)
+connect_source(RfPlanner *planner, RfKeySource *source)
 {
 	int list_size = rf_affordable_list_size(source);
 	ListCell *cell;
@@ -152,9 +152,10 @@ connect_source(RfPlanner *planner, RfSource *source)
 				site->send || site->use.replaces_loop ? INT_MAX : list_size);
 		site->use.number = filter->number;
 		site->use.param = filter->param;
-		site->use.arrival = source->spec.mode == RF_BUILD_LATE ? RF_ARRIVES_ON_DEMAND :
-							source->spec.after_row			   ? RF_ARRIVES_AFTER_ROW :
-																 RF_ARRIVES_FIRST;
+		site->use.arrival = source->spec.mode == RF_BUILD_ON_DEMAND ?
+								RF_ARRIVES_ON_DEMAND :
+							source->spec.after_row ? RF_ARRIVES_AFTER_ROW :
+													 RF_ARRIVES_FIRST;
 		if (taker != NULL && !site->use.guarded && !site->use.is_guard)
 			site->use.awaited_join = taker->plan->plan_node_id;
 		connect_site(planner, site);
@@ -258,7 +259,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 }
 
 static void
-insert_build(RfPlanner *planner, RfNode *node, RfSource *source)
+insert_build(RfPlanner *planner, RfNode *node, RfKeySource *source)
 {
 	CustomScan *build;
 
@@ -294,8 +295,8 @@ insert_nodes(RfPlanner *planner, RfNode *node)
 		insert_build(planner, node, lfirst(cell));
 
 	/* It sits above the outer input, where it can watch the lookups. */
-	if (node->late_source != NULL)
-		insert_build(planner, rf_child(node, RF_OUTER), node->late_source);
+	if (node->on_demand_source != NULL)
+		insert_build(planner, rf_child(node, RF_OUTER), node->on_demand_source);
 }
 
 /*
@@ -304,7 +305,7 @@ insert_nodes(RfPlanner *planner, RfNode *node)
  * waits for the build, so saying so in the costs is only the truth.
  */
 static void
-build_first(const RfSource *source)
+build_first(const RfKeySource *source)
 {
 	Plan *join = source->join->plan;
 	Plan *outer = outerPlan(join);
@@ -332,6 +333,6 @@ rf_rewrite_plan(RfPlanner *planner)
 			insert_nodes(planner, planner->subplans[i]);
 
 	foreach(cell, planner->sources)
-		if (((RfSource *) lfirst(cell))->sites != NIL)
+		if (((RfKeySource *) lfirst(cell))->sites != NIL)
 			build_first(lfirst(cell));
 }

@@ -94,7 +94,7 @@ const RfFilter *
 rf_registry_filter(RfEntry *entry, RfDemand demand)
 {
 	if (get_image(entry, RF_PARAM_IMAGE) == NULL && entry->provide != NULL)
-		entry->provide(entry->builder, demand);
+		entry->provide(entry->build_node, demand);
 	return rf_registry_peek(entry);
 }
 

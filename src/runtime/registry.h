@@ -19,7 +19,7 @@ typedef struct RfDemand
 } RfDemand;
 
 /* Asks a builder for a filter that it has not published. */
-typedef void (*RfProvider)(void *builder, RfDemand demand);
+typedef void (*RfProvider)(void *build_node, RfDemand demand);
 
 /* What rf_keylist_column() makes of a key list. */
 typedef struct RfKeyColumn
@@ -37,7 +37,7 @@ typedef struct RfEntry
 	bool is_degraded;	   /* known only where the filter is built */
 
 	RfProvider provide; /* NULL if there is no one to ask */
-	void *builder;
+	void *build_node;
 
 	/*
 	 * If set, the filter holds only while this join has the table that it was built with.

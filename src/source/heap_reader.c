@@ -22,32 +22,32 @@
 #include "source/heap_reader.h"
 
 void
-rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
-			   ParallelTableScanDesc parallel, RfTally *tally)
+rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
+					 ParallelTableScanDesc parallel, RfTally *tally)
 {
 	TableScanDesc scan = parallel != NULL ? table_beginscan_parallel(table, parallel) :
 											table_beginscan(table, snapshot, 0, NULL);
 
 	/* Only a snapshot that is not MVCC, which no query has, would have cleared this. */
 	scan->rs_flags |= SO_ALLOW_PAGEMODE;
-	*pager = (RfPager){.scan = (HeapScanDesc) scan, .tally = tally};
+	*reader = (RfHeapReader){.scan = (HeapScanDesc) scan, .tally = tally};
 
 	/* A worker comes through its part of a parallel scan only once. */
-	pager->trail.unmaps = parallel != NULL && IsParallelWorker();
+	reader->trail.unmaps = parallel != NULL && IsParallelWorker();
 }
 
 static BlockNumber
-claim_block(RfPager *pager)
+claim_block(RfHeapReader *reader)
 {
-	HeapScanDesc scan = pager->scan;
+	HeapScanDesc scan = reader->scan;
 	Relation table = scan->rs_base.rs_rd;
 	ParallelBlockTableScanDesc shared =
 		(ParallelBlockTableScanDesc) scan->rs_base.rs_parallel;
-	uint64 block = (uint64) scan->rs_startblock + pager->claimed++;
+	uint64 block = (uint64) scan->rs_startblock + reader->claimed++;
 
 	if (shared != NULL)
 	{
-		if (pager->claimed == 1)
+		if (reader->claimed == 1)
 			table_block_parallelscan_startblock_init(table, scan->rs_parallelworkerdata,
 													 shared);
 		return table_block_parallelscan_nextpage(table, scan->rs_parallelworkerdata,
@@ -59,22 +59,22 @@ claim_block(RfPager *pager)
 		block -= scan->rs_nblocks;
 	if (scan->rs_base.rs_flags & SO_ALLOW_SYNC)
 		ss_report_location(table, (BlockNumber) block);
-	return pager->claimed <= scan->rs_nblocks ? (BlockNumber) block : InvalidBlockNumber;
+	return reader->claimed <= scan->rs_nblocks ? (BlockNumber) block : InvalidBlockNumber;
 }
 
 /* Passes over the unchosen blocks that follow this one, if they are all ours to claim. */
 static void
-skip_ahead(RfPager *pager, BlockNumber block)
+skip_ahead(RfHeapReader *reader, BlockNumber block)
 {
-	HeapScanDesc scan = pager->scan;
+	HeapScanDesc scan = reader->scan;
 	BlockNumber gap;
 
 	if (scan->rs_base.rs_parallel != NULL)
 		return;
-	gap = bms_next_member(pager->choice.blocks, (int) block) - block - 1;
-	gap = Min(gap, scan->rs_nblocks - pager->claimed);
-	pager->claimed += gap;
-	pager->tally->blocks_skipped += gap;
+	gap = bms_next_member(reader->choice.blocks, (int) block) - block - 1;
+	gap = Min(gap, scan->rs_nblocks - reader->claimed);
+	reader->claimed += gap;
+	reader->tally->blocks_skipped += gap;
 }
 
 /*
@@ -84,16 +84,16 @@ skip_ahead(RfPager *pager, BlockNumber block)
 static BlockNumber
 next_block(ReadStream *stream, void *context, void *buffer_data)
 {
-	RfPager *pager = context;
+	RfHeapReader *reader = context;
 
-	for (;; pager->tally->blocks_skipped++)
+	for (;; reader->tally->blocks_skipped++)
 	{
-		BlockNumber block = claim_block(pager);
+		BlockNumber block = claim_block(reader);
 
-		if (block == InvalidBlockNumber || pager->choice.blocks == NULL ||
-			bms_is_member((int) block, pager->choice.blocks))
+		if (block == InvalidBlockNumber || reader->choice.blocks == NULL ||
+			bms_is_member((int) block, reader->choice.blocks))
 			return block;
-		skip_ahead(pager, block);
+		skip_ahead(reader, block);
 	}
 }
 
@@ -102,19 +102,20 @@ next_block(ReadStream *stream, void *context, void *buffer_data)
  * index leads to deserve to stay cached, as they do after an index scan.
  */
 static BufferAccessStrategy
-strategy(const RfPager *pager)
+strategy(const RfHeapReader *reader)
 {
-	if (pager->choice.blocks != NULL && pager->choice.search.left.blocks < NBuffers / 2.0)
+	if (reader->choice.blocks != NULL &&
+		reader->choice.search.left.blocks < NBuffers / 2.0)
 		return NULL;
-	return pager->scan->rs_strategy;
+	return reader->scan->rs_strategy;
 }
 
 /* Pins the given shared buffer if it holds the block. */
 static bool
-pin_guess(const RfPager *pager, BlockNumber block, int64 guess)
+pin_guess(const RfHeapReader *reader, BlockNumber block, int64 guess)
 {
-	Relation table = pager->scan->rs_base.rs_rd;
-	uint32 well_used = strategy(pager) != NULL ? 1 : 2;
+	Relation table = reader->scan->rs_base.rs_rd;
+	uint32 well_used = strategy(reader) != NULL ? 1 : 2;
 
 	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
 	if (guess < 1 || guess > NBuffers ||
@@ -125,40 +126,40 @@ pin_guess(const RfPager *pager, BlockNumber block, int64 guess)
 
 	pgstat_count_buffer_read(table);
 	pgstat_count_buffer_hit(table);
-	rf_count_io_hit(strategy(pager));
+	rf_count_io_hit(strategy(reader));
 	return true;
 }
 
 static Buffer
-pin_next(RfPager *pager, Buffer previous)
+pin_next(RfHeapReader *reader, Buffer previous)
 {
-	HeapScanDesc scan = pager->scan;
+	HeapScanDesc scan = reader->scan;
 	int64 reads = pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
 	BlockNumber block;
 	Buffer buffer;
 	int64 guess;
 
-	if (pager->stream != NULL)
-		return read_stream_next_buffer(pager->stream, NULL);
+	if (reader->stream != NULL)
+		return read_stream_next_buffer(reader->stream, NULL);
 
-	block = next_block(NULL, pager, NULL);
+	block = next_block(NULL, reader, NULL);
 	if (block == InvalidBlockNumber)
 		return InvalidBuffer;
 	guess = (int64) previous + block - scan->rs_cblock;
-	if (previous > 0 && pin_guess(pager, block, guess))
+	if (previous > 0 && pin_guess(reader, block, guess))
 		return (Buffer) guess;
 
 	/* Once there is I/O to wait for, reading ahead matters more. */
 	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
-								strategy(pager));
+								strategy(reader));
 	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads &&
-		!pager->awaits_choice)
+		!reader->awaits_choice)
 	{
-		pager->stream = rf_begin_read_stream(
-			scan, strategy(pager), pager->choice.blocks == NULL, next_block, pager);
+		reader->stream = rf_begin_read_stream(
+			scan, strategy(reader), reader->choice.blocks == NULL, next_block, reader);
 
 		/* The buffers that are read into form a ring, and will be touched again. */
-		pager->trail.unmaps = false;
+		reader->trail.unmaps = false;
 	}
 	return buffer;
 }
@@ -188,9 +189,9 @@ list_chosen_rows(HeapScanDesc scan, const OffsetNumber *roots, int nroots)
 
 /* Once this has returned false, rescan or end. */
 bool
-rf_pager_next(RfPager *pager)
+rf_heap_reader_next(RfHeapReader *reader)
 {
-	HeapScanDesc scan = pager->scan;
+	HeapScanDesc scan = reader->scan;
 	Buffer previous = scan->rs_cbuf;
 	const OffsetNumber *roots;
 	int nroots;
@@ -200,42 +201,42 @@ rf_pager_next(RfPager *pager)
 	scan->rs_cbuf = InvalidBuffer;
 	CHECK_FOR_INTERRUPTS();
 
-	scan->rs_cbuf = pin_next(pager, previous);
+	scan->rs_cbuf = pin_next(reader, previous);
 	if (!BufferIsValid(scan->rs_cbuf))
 		return false;
 	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
-	nroots = rf_chosen_rows(&pager->choice, scan->rs_cblock, &roots);
+	nroots = rf_chosen_rows(&reader->choice, scan->rs_cblock, &roots);
 	if (nroots > 0)
 		list_chosen_rows(scan, roots, nroots);
 	else
 		heap_prepare_pagescan(&scan->rs_base);
-	if (pager->trail.unmaps)
-		rf_trail_extend(&pager->trail, scan->rs_cbuf, scan->rs_cblock);
+	if (reader->trail.unmaps)
+		rf_trail_extend(&reader->trail, scan->rs_cbuf, scan->rs_cblock);
 	rf_count_tuples_returned(scan->rs_base.rs_rd, scan->rs_ntuples);
 	return true;
 }
 
 static void
-end_stream(RfPager *pager)
+end_stream(RfHeapReader *reader)
 {
-	if (pager->stream != NULL)
-		read_stream_end(pager->stream);
-	pager->stream = NULL;
+	if (reader->stream != NULL)
+		read_stream_end(reader->stream);
+	reader->stream = NULL;
 }
 
 void
-rf_pager_rescan(RfPager *pager)
+rf_heap_reader_rescan(RfHeapReader *reader)
 {
-	end_stream(pager);
-	table_rescan(&pager->scan->rs_base, NULL);
-	pager->claimed = 0;
+	end_stream(reader);
+	table_rescan(&reader->scan->rs_base, NULL);
+	reader->claimed = 0;
 }
 
 void
-rf_pager_end(RfPager *pager)
+rf_heap_reader_end(RfHeapReader *reader)
 {
-	end_stream(pager);
-	table_endscan(&pager->scan->rs_base);
-	if (pager->choice.context != NULL)
-		MemoryContextDelete(pager->choice.context);
+	end_stream(reader);
+	table_endscan(&reader->scan->rs_base);
+	if (reader->choice.context != NULL)
+		MemoryContextDelete(reader->choice.context);
 }

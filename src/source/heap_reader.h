@@ -10,7 +10,7 @@
 #include "base/stats.h"
 #include "skip/blocks.h"
 
-typedef struct RfPager
+typedef struct RfHeapReader
 {
 	HeapScanDesc scan;	  /* holds the current page, and lists its visible tuples */
 	RfBlockChoice choice; /* of the only blocks and rows to read */
@@ -19,12 +19,12 @@ typedef struct RfPager
 	BlockNumber claimed; /* blocks that this process has read or skipped */
 	ReadStream *stream;	 /* NULL while all have been in shared buffers */
 	RfTrail trail;
-} RfPager;
+} RfHeapReader;
 
-extern void rf_pager_begin(RfPager *pager, Relation table, Snapshot snapshot,
-						   ParallelTableScanDesc parallel, RfTally *tally);
-extern bool rf_pager_next(RfPager *pager);
-extern void rf_pager_rescan(RfPager *pager);
-extern void rf_pager_end(RfPager *pager);
+extern void rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
+								 ParallelTableScanDesc parallel, RfTally *tally);
+extern bool rf_heap_reader_next(RfHeapReader *reader);
+extern void rf_heap_reader_rescan(RfHeapReader *reader);
+extern void rf_heap_reader_end(RfHeapReader *reader);
 
 #endif /* RF_HEAP_READER_H */

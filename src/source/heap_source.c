@@ -22,7 +22,8 @@ rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbe *filters,
 	RfHeapScan *heap = palloc0(sizeof(RfHeapScan));
 
 	heap->node = node;
-	rf_pager_begin(&heap->pager, table, node->ps.state->es_snapshot, parallel, tally);
+	rf_heap_reader_begin(&heap->reader, table, node->ps.state->es_snapshot, parallel,
+						 tally);
 	heap->tally = tally;
 	heap->page_quals = rf_find_page_quals(node->ps.plan->qual, RelationGetDescr(table));
 	heap->probes.probes =
@@ -37,14 +38,14 @@ rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbe *filters,
 void
 rf_heap_rescan(RfHeapScan *heap)
 {
-	rf_pager_rescan(&heap->pager);
+	rf_heap_reader_rescan(&heap->reader);
 	heap->next_row = heap->rows.count = 0;
 }
 
 void
 rf_heap_end(RfHeapScan *heap)
 {
-	rf_pager_end(&heap->pager);
+	rf_heap_reader_end(&heap->reader);
 }
 
 /*
@@ -63,10 +64,10 @@ rf_heap_start(RfHeapScan *heap, bool adaptive, int nprocesses)
 	foreach(cell, heap->page_quals)
 		rf_probe_set_add(&heap->probes, lfirst(cell));
 
-	rf_restart_choice(&heap->pager.choice, heap->pager.scan, heap->filters,
+	rf_restart_choice(&heap->reader.choice, heap->reader.scan, heap->filters,
 					  heap->nfilters, nprocesses);
 	heap->lookup_at = InvalidBlockNumber;
-	heap->pager.awaits_choice = false;
+	heap->reader.awaits_choice = false;
 }
 
 /* From the next page on, tests a filter whose key is made of plain columns. */
@@ -97,7 +98,7 @@ rf_heap_add_filter(RfHeapScan *heap, RfProbe *probe)
 void
 rf_heap_use_indexes(RfHeapScan *heap, bool may_stop_at_first_row)
 {
-	const RfSearch *search = &heap->pager.choice.search;
+	const RfSearch *search = &heap->reader.choice.search;
 
 	if (!rf_can_narrow_choice(heap->filters, heap->nfilters))
 		return;
@@ -105,7 +106,7 @@ rf_heap_use_indexes(RfHeapScan *heap, bool may_stop_at_first_row)
 	if (may_stop_at_first_row)
 		heap->lookup_at = (BlockNumber) Min(search->nblocks * PATIENCE_SHARE,
 											PATIENCE_COST / search->block_cost);
-	heap->pager.awaits_choice = true;
+	heap->reader.awaits_choice = true;
 }
 
 /*
@@ -114,13 +115,13 @@ rf_heap_use_indexes(RfHeapScan *heap, bool may_stop_at_first_row)
 static void
 look_up_keys(RfHeapScan *heap)
 {
-	RfPager *pager = &heap->pager;
-	const RfSearch *search = &pager->choice.search;
+	RfHeapReader *reader = &heap->reader;
+	const RfSearch *search = &reader->choice.search;
 
-	if ((double) pager->claimed * search->nprocesses <= search->nblocks / 2)
-		rf_narrow_choice(&pager->choice, heap->filters, heap->nfilters);
+	if ((double) reader->claimed * search->nprocesses <= search->nblocks / 2)
+		rf_narrow_choice(&reader->choice, heap->filters, heap->nfilters);
 	heap->lookup_at = InvalidBlockNumber;
-	pager->awaits_choice = false;
+	reader->awaits_choice = false;
 }
 
 static void
@@ -145,15 +146,15 @@ select_rows(RfHeapScan *heap)
 bool
 rf_heap_next_page(RfHeapScan *heap)
 {
-	HeapScanDesc scan = heap->pager.scan;
+	HeapScanDesc scan = heap->reader.scan;
 
 	heap->next_row = 0;
 	do
 	{
 		heap->rows.count = 0;
-		if (unlikely(heap->pager.claimed >= heap->lookup_at))
+		if (unlikely(heap->reader.claimed >= heap->lookup_at))
 			look_up_keys(heap);
-		if (!rf_pager_next(&heap->pager))
+		if (!rf_heap_reader_next(&heap->reader))
 			return false;
 		rf_page_turn(&heap->rows, BufferGetPage(scan->rs_cbuf), scan->rs_vistuples,
 					 (int) scan->rs_ntuples);

@@ -12,7 +12,7 @@
 typedef struct RfHeapScan
 {
 	ScanState *node;
-	RfPager pager;
+	RfHeapReader reader;
 	RfTally *tally;
 	List *page_quals;  /* of RfProbe */
 	RfProbeSet probes; /* those, and the filters that are tested in the page */
@@ -52,7 +52,7 @@ rf_heap_next(RfHeapScan *heap, TupleTableSlot *slot)
 	heap->tuple.t_data = (HeapTupleHeader) PageGetItem(heap->rows.page, item);
 	heap->tuple.t_len = ItemIdGetLength(item);
 	ItemPointerSetOffsetNumber(&heap->tuple.t_self, offset);
-	ExecStoreBufferHeapTuple(&heap->tuple, slot, heap->pager.scan->rs_cbuf);
+	ExecStoreBufferHeapTuple(&heap->tuple, slot, heap->reader.scan->rs_cbuf);
 	return true;
 }
 

@@ -21,7 +21,7 @@ static void
 withdraw_filters(RfBuildState *state)
 {
 	for (int i = 0; i < state->nfilters; i++)
-		rf_registry_withdraw(state->drafts[i].entry);
+		rf_registry_withdraw(state->builders[i].entry);
 	MemoryContextReset(state->context);
 }
 
@@ -44,25 +44,25 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 	rf_slot_key_init(&state->key, state->spec.columns, state->spec.ncolumns,
 					 node->ps_ExprContext);
 
-	if (state->spec.mode == RF_BUILD_LATE)
-		rf_waste_init(
-			&state->waste, state->spec.qual_cost,
+	if (state->spec.mode == RF_BUILD_ON_DEMAND)
+		rf_trigger_init(
+			&state->trigger, state->spec.qual_cost,
 			rf_screen_scan(linitial(state->css.custom_ps), state->spec.harmless_quals));
 	else
 		(void) rf_screen_scan(outerPlanState(node), state->spec.harmless_quals);
 
-	state->drafts = palloc(sizeof(RfDraft) * state->nfilters);
+	state->builders = palloc(sizeof(RfFilterBuilder) * state->nfilters);
 	for (int i = 0; i < state->nfilters; i++)
 	{
 		const RfFilterSpec *filter = list_nth(state->spec.filters, i);
 		RfEntry *entry = rf_registry_entry(node->state, filter->param);
 
 		entry->context = state->context;
-		entry->builder = state;
+		entry->build_node = state;
 		entry->provide = rf_build_routines[state->spec.mode].provide;
 		if (state->spec.after_row && state->spec.mode == RF_BUILD_PRIVATE)
 			entry->hash_join = castNode(HashJoinState, join);
-		rf_draft_init(&state->drafts[i], &state->spec, filter, entry, memory);
+		rf_builder_init(&state->builders[i], &state->spec, filter, entry, memory);
 	}
 }
 
@@ -96,12 +96,12 @@ begin_build(CustomScanState *node, EState *estate, int eflags)
 
 	rf_wrapper_begin(plan, eflags);
 	plan->ExecProcNode = rf_build_routines[state->spec.mode].exec;
-	if (state->spec.mode == RF_BUILD_AHEAD)
+	if (state->spec.mode == RF_BUILD_READ_AHEAD)
 	{
 		state->spool = rf_spool_create(estate, ExecGetResultType(plan));
 		plan->resultopsfixed = false;
 	}
-	else if (state->spec.mode == RF_BUILD_LATE)
+	else if (state->spec.mode == RF_BUILD_ON_DEMAND)
 		node->custom_ps = list_make1(ExecInitNode(
 			linitial(((CustomScan *) plan->plan)->custom_plans), estate, eflags));
 
@@ -121,7 +121,7 @@ invalidate_target(RfBuildState *state)
 	Bitmapset *params = NULL;
 
 	for (int i = 0; i < state->nfilters; i++)
-		params = bms_add_member(params, state->drafts[i].spec->param + RF_PARAM_IMAGE);
+		params = bms_add_member(params, state->builders[i].spec->param + RF_PARAM_IMAGE);
 	UpdateChangedParamSet(
 		IsA(join, HashJoinState) ? outerPlanState(join) : innerPlanState(join), params);
 	bms_free(params);
@@ -157,8 +157,8 @@ rescan_build(CustomScanState *node)
 
 	if (rf_build_can_repeat(state->spec.mode))
 		start_over(state);
-	else if (state->spec.mode == RF_BUILD_LATE)
-		state->waste.last_row = -1;
+	else if (state->spec.mode == RF_BUILD_ON_DEMAND)
+		state->trigger.last_row = -1;
 	else if (state->phase == RF_BUILD_COMPLETE || state->phase == RF_BUILD_COLLECTING)
 	{
 		/*
@@ -185,13 +185,13 @@ end_build(CustomScanState *node)
 static Size
 estimate_dsm(CustomScanState *node, ParallelContext *context)
 {
-	return rf_share_size(((RfBuildState *) node)->nfilters);
+	return rf_parallel_build_size(((RfBuildState *) node)->nfilters);
 }
 
 static void
-attach(RfBuildState *state, RfShare *share)
+attach(RfBuildState *state, RfParallelBuild *shared)
 {
-	state->share = share;
+	state->shared = shared;
 	if (state->spec.mode == RF_BUILD_SHARED)
 		state->area = state->css.ss.ps.state->es_query_dsa;
 }
@@ -204,34 +204,34 @@ static void
 veto_if_off(RfBuildState *state)
 {
 	if (state->area != NULL && state->phase == RF_BUILD_OFF)
-		rf_share_enlist(state->share);
+		rf_parallel_build_enlist(state->shared);
 }
 
 /* The leader may come too late for the next build, and then gets no rescan. */
 static void
-reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *share)
+reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *shared)
 {
 	RfBuildState *state = (RfBuildState *) node;
 
 	if (state->area == NULL)
 		return;
-	rf_share_reset(share, state->area);
+	rf_parallel_build_reset(shared, state->area);
 	start_over(state);
 	veto_if_off(state);
 }
 
 static void
-initialize_dsm(CustomScanState *node, ParallelContext *context, void *share)
+initialize_dsm(CustomScanState *node, ParallelContext *context, void *shared)
 {
-	rf_share_init(share, ((RfBuildState *) node)->nfilters);
-	attach((RfBuildState *) node, share);
-	reinitialize_dsm(node, context, share);
+	rf_parallel_build_init(shared, ((RfBuildState *) node)->nfilters);
+	attach((RfBuildState *) node, shared);
+	reinitialize_dsm(node, context, shared);
 }
 
 static void
-initialize_worker(CustomScanState *node, shm_toc *toc, void *share)
+initialize_worker(CustomScanState *node, shm_toc *toc, void *shared)
 {
-	attach((RfBuildState *) node, share);
+	attach((RfBuildState *) node, shared);
 	veto_if_off((RfBuildState *) node);
 }
 
@@ -240,9 +240,9 @@ shutdown_build(CustomScanState *node)
 {
 	RfBuildState *state = (RfBuildState *) node;
 
-	if (state->share != NULL)
-		rf_share_exchange_reports(state->share, state->reports);
-	state->share = NULL;
+	if (state->shared != NULL)
+		rf_parallel_build_exchange_reports(state->shared, state->reports);
+	state->shared = NULL;
 	state->area = NULL;
 }
 

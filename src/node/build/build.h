@@ -30,7 +30,7 @@ typedef struct RfBuildState
 	MemoryContext context; /* of the filters; reset at a rebuild */
 	RfSlotKey key;
 	int nfilters;
-	RfDraft *drafts;
+	RfFilterBuilder *builders;
 	RfReport *reports;
 	bool adaptive;
 	int64 rows_left;  /* before the build gives up */
@@ -38,10 +38,10 @@ typedef struct RfBuildState
 	bool is_reading;  /* ahead, at this moment */
 	bool is_used;	  /* a filter is published, and rows may have been removed by it */
 
-	RfSpool *spool; /* for RF_BUILD_AHEAD */
-	RfWaste waste;	/* for RF_BUILD_LATE */
-	RfShare *share; /* in a parallel plan */
-	dsa_area *area; /* for RF_BUILD_SHARED, unless this process is on its own */
+	RfSpool *spool;			 /* for RF_BUILD_READ_AHEAD */
+	RfTrigger trigger;		 /* for RF_BUILD_ON_DEMAND */
+	RfParallelBuild *shared; /* in a parallel plan */
+	dsa_area *area;			 /* for RF_BUILD_SHARED, unless this process is on its own */
 } RfBuildState;
 
 typedef struct RfBuildRoutine

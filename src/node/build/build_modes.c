@@ -23,7 +23,7 @@ publish_filters(RfBuildState *state)
 {
 	for (int i = 0; i < state->nfilters; i++)
 	{
-		rf_draft_publish(&state->drafts[i], &state->reports[i].summary);
+		rf_builder_publish(&state->builders[i], &state->reports[i].summary);
 		state->reports[i].outcome = RF_BUILT;
 	}
 	state->is_used = true;
@@ -48,9 +48,9 @@ static void
 start_collecting(RfBuildState *state)
 {
 	if (state->area != NULL)
-		rf_share_enlist(state->share);
+		rf_parallel_build_enlist(state->shared);
 	for (int i = 0; i < state->nfilters; i++)
-		rf_draft_begin(&state->drafts[i]);
+		rf_builder_begin(&state->builders[i]);
 	state->rows_left = state->adaptive ? state->spec.max_rows : PG_INT64_MAX;
 	state->toast_debt = 0;
 	state->phase = RF_BUILD_COLLECTING;
@@ -62,7 +62,7 @@ finish_collecting(RfBuildState *state)
 	state->phase = RF_BUILD_COMPLETE;
 	if (state->area == NULL)
 		publish_filters(state);
-	else if (rf_share_contribute(state->share, state->area, state->drafts))
+	else if (rf_parallel_build_contribute(state->shared, state->area, state->builders))
 		MemoryContextReset(state->context);
 	else
 		rf_build_give_up(state, RF_OUT_OF_MEMORY);
@@ -94,12 +94,12 @@ collect(RfBuildState *state, TupleTableSlot *slot)
 	else if (has_long_keys(state, slot))
 		rf_build_give_up(state, RF_KEYS_TOO_LONG);
 	else if (rf_slot_key_read(&state->key, slot, values, codes))
-		for (RfDraft *draft = state->drafts; draft < state->drafts + state->nfilters;
-			 draft++)
+		for (RfFilterBuilder *builder = state->builders;
+			 builder < state->builders + state->nfilters; builder++)
 		{
-			rf_draft_add(draft, rf_draft_code(draft, codes));
-			if (draft->wants_values)
-				rf_draft_list(draft, values, econtext->ecxt_per_tuple_memory);
+			rf_builder_add(builder, rf_builder_code(builder, codes));
+			if (builder->wants_values)
+				rf_builder_list(builder, values, econtext->ecxt_per_tuple_memory);
 		}
 
 	if (!state->key.is_integer)
@@ -118,14 +118,14 @@ fetch_and_collect(RfBuildState *state)
 	slot = ExecProcNode(outerPlanState(state));
 
 	/* The commonest case, one integer and no key list, has a short cut. */
-	if (!state->key.is_integer || state->drafts->wants_values || TupIsNull(slot) ||
+	if (!state->key.is_integer || state->builders->wants_values || TupIsNull(slot) ||
 		state->rows_left == 0)
 		collect(state, slot);
 	else
 	{
 		state->rows_left--;
 		if (rf_slot_key_read_integer(&state->key, slot, &value, &code))
-			rf_draft_add(state->drafts, code);
+			rf_builder_add(state->builders, code);
 	}
 	return slot;
 }
@@ -169,9 +169,9 @@ has_hashed_a_row(const HashJoinState *join)
 
 /* Spools the rest of the input, or as much as it takes to find that it is too large. */
 static void
-read_ahead(void *builder, RfDemand demand)
+read_ahead(void *build_node, RfDemand demand)
 {
-	RfBuildState *state = builder;
+	RfBuildState *state = build_node;
 
 	if (state->join != NULL && !has_hashed_a_row((HashJoinState *) state->join))
 		return;
@@ -212,9 +212,9 @@ exec_watching(PlanState *node)
 	if (state->phase != RF_BUILD_WAITING)
 		return ExecProcNode(outerPlanState(node));
 
-	rf_waste_count(&state->waste, (NestLoopState *) state->join);
+	rf_trigger_count(&state->trigger, (NestLoopState *) state->join);
 	slot = ExecProcNode(outerPlanState(node));
-	state->waste.last_row = rf_buffer_clock();
+	state->trigger.last_row = rf_buffer_clock();
 	return slot;
 }
 
@@ -222,13 +222,13 @@ exec_watching(PlanState *node)
  * A serializable transaction would lock the whole table, and conflict more than planned.
  */
 static void
-scan_for_keys(void *builder, RfDemand demand)
+scan_for_keys(void *build_node, RfDemand demand)
 {
-	RfBuildState *state = builder;
+	RfBuildState *state = build_node;
 	ScanState *scan = linitial(state->css.custom_ps);
 
 	if (state->phase != RF_BUILD_WAITING || IsolationIsSerializable() ||
-		(state->adaptive && !rf_waste_repays(&state->waste, scan, demand)))
+		(state->adaptive && !rf_trigger_fires(&state->trigger, scan, demand)))
 		return;
 
 	start_collecting(state);
@@ -242,17 +242,17 @@ scan_for_keys(void *builder, RfDemand demand)
 
 /* The join probes, so its barrier has seen every process finish its part. */
 static void
-merge_parts(void *builder, RfDemand demand)
+merge_parts(void *build_node, RfDemand demand)
 {
-	RfBuildState *state = builder;
+	RfBuildState *state = build_node;
 
 	if (state->area != NULL && !state->is_used &&
-		rf_share_merge(state->share, state->area, state->drafts))
+		rf_parallel_build_merge(state->shared, state->area, state->builders))
 		publish_filters(state);
 }
 
 const RfBuildRoutine rf_build_routines[] = {
 	[RF_BUILD_PRIVATE] = {exec_in_passing, NULL},
 	[RF_BUILD_SHARED] = {exec_in_passing, merge_parts},
-	[RF_BUILD_AHEAD] = {exec_ahead, read_ahead},
-	[RF_BUILD_LATE] = {exec_watching, scan_for_keys}};
+	[RF_BUILD_READ_AHEAD] = {exec_ahead, read_ahead},
+	[RF_BUILD_ON_DEMAND] = {exec_watching, scan_for_keys}};

@@ -19,7 +19,7 @@ typedef struct Link
 	dsa_pointer next;
 } Link;
 
-#define PART_OF(link) ((RfDraftPart *) ((char *) (link) + MAXALIGN(sizeof(Link))))
+#define PART_OF(link) ((RfBuilderPart *) ((char *) (link) + MAXALIGN(sizeof(Link))))
 
 typedef struct SharedFilter
 {
@@ -27,7 +27,7 @@ typedef struct SharedFilter
 	RfReport report;
 } SharedFilter;
 
-struct RfShare
+struct RfParallelBuild
 {
 	slock_t mutex;
 	int enlisted;
@@ -37,57 +37,57 @@ struct RfShare
 };
 
 Size
-rf_share_size(int nfilters)
+rf_parallel_build_size(int nfilters)
 {
-	return offsetof(RfShare, filters) + sizeof(SharedFilter) * nfilters;
+	return offsetof(RfParallelBuild, filters) + sizeof(SharedFilter) * nfilters;
 }
 
 void
-rf_share_init(RfShare *share, int nfilters)
+rf_parallel_build_init(RfParallelBuild *shared, int nfilters)
 {
-	SpinLockInit(&share->mutex);
-	share->enlisted = share->contributed = 0;
-	share->nfilters = nfilters;
+	SpinLockInit(&shared->mutex);
+	shared->enlisted = shared->contributed = 0;
+	shared->nfilters = nfilters;
 	for (int i = 0; i < nfilters; i++)
-		share->filters[i] = (SharedFilter){.parts = InvalidDsaPointer};
+		shared->filters[i] = (SharedFilter){.parts = InvalidDsaPointer};
 }
 
 /* Called in the leader, while no worker is running. */
 void
-rf_share_reset(RfShare *share, dsa_area *area)
+rf_parallel_build_reset(RfParallelBuild *shared, dsa_area *area)
 {
-	share->enlisted = share->contributed = 0;
-	for (int i = 0; i < share->nfilters; i++)
-		while (DsaPointerIsValid(share->filters[i].parts))
+	shared->enlisted = shared->contributed = 0;
+	for (int i = 0; i < shared->nfilters; i++)
+		while (DsaPointerIsValid(shared->filters[i].parts))
 		{
-			dsa_pointer first = share->filters[i].parts;
+			dsa_pointer first = shared->filters[i].parts;
 
-			share->filters[i].parts = ((Link *) dsa_get_address(area, first))->next;
+			shared->filters[i].parts = ((Link *) dsa_get_address(area, first))->next;
 			dsa_free(area, first);
 		}
 }
 
 /* Says that this process is about to read a part of the keys. */
 void
-rf_share_enlist(RfShare *share)
+rf_parallel_build_enlist(RfParallelBuild *shared)
 {
-	SpinLockAcquire(&share->mutex);
-	share->enlisted++;
-	SpinLockRelease(&share->mutex);
+	SpinLockAcquire(&shared->mutex);
+	shared->enlisted++;
+	SpinLockRelease(&shared->mutex);
 }
 
 typedef struct Destination
 {
-	RfShare *share;
+	RfParallelBuild *shared;
 	dsa_area *area;
 	int filter;
 } Destination;
 
-static RfDraftPart *
+static RfBuilderPart *
 allocate_part(Size size, void *context)
 {
 	const Destination *to = context;
-	SharedFilter *filter = &to->share->filters[to->filter];
+	SharedFilter *filter = &to->shared->filters[to->filter];
 	dsa_pointer pointer =
 		dsa_allocate_extended(to->area, MAXALIGN(sizeof(Link)) + size, DSA_ALLOC_NO_OOM);
 	Link *link;
@@ -96,45 +96,47 @@ allocate_part(Size size, void *context)
 		return NULL;
 
 	link = dsa_get_address(to->area, pointer);
-	SpinLockAcquire(&to->share->mutex);
+	SpinLockAcquire(&to->shared->mutex);
 	link->next = filter->parts;
 	filter->parts = pointer;
-	SpinLockRelease(&to->share->mutex);
+	SpinLockRelease(&to->shared->mutex);
 	return PART_OF(link);
 }
 
-/* Ends the drafts.  Returns false if shared memory is short. */
+/* Ends the builders.  Returns false if shared memory is short. */
 bool
-rf_share_contribute(RfShare *share, dsa_area *area, RfDraft *drafts)
+rf_parallel_build_contribute(RfParallelBuild *shared, dsa_area *area,
+							 RfFilterBuilder *builders)
 {
-	for (Destination to = {share, area, 0}; to.filter < share->nfilters; to.filter++)
-		if (!rf_draft_export(&drafts[to.filter], allocate_part, &to))
+	for (Destination to = {shared, area, 0}; to.filter < shared->nfilters; to.filter++)
+		if (!rf_builder_export(&builders[to.filter], allocate_part, &to))
 			return false;
 
-	SpinLockAcquire(&share->mutex);
-	share->contributed++;
-	SpinLockRelease(&share->mutex);
+	SpinLockAcquire(&shared->mutex);
+	shared->contributed++;
+	SpinLockRelease(&shared->mutex);
 	return true;
 }
 
-/* Begins the drafts anew with all the keys, or returns false if some are missing. */
+/* Begins the builders anew with all the keys, or returns false if some are missing. */
 bool
-rf_share_merge(RfShare *share, dsa_area *area, RfDraft *drafts)
+rf_parallel_build_merge(RfParallelBuild *shared, dsa_area *area,
+						RfFilterBuilder *builders)
 {
 	bool complete;
 
-	SpinLockAcquire(&share->mutex);
-	complete = share->enlisted > 0 && share->contributed == share->enlisted;
-	SpinLockRelease(&share->mutex);
+	SpinLockAcquire(&shared->mutex);
+	complete = shared->enlisted > 0 && shared->contributed == shared->enlisted;
+	SpinLockRelease(&shared->mutex);
 
-	for (int i = 0; complete && i < share->nfilters; i++)
+	for (int i = 0; complete && i < shared->nfilters; i++)
 	{
-		rf_draft_begin(&drafts[i]);
-		for (dsa_pointer next = share->filters[i].parts; DsaPointerIsValid(next);)
+		rf_builder_begin(&builders[i]);
+		for (dsa_pointer next = shared->filters[i].parts; DsaPointerIsValid(next);)
 		{
 			Link *link = dsa_get_address(area, next);
 
-			rf_draft_import(&drafts[i], PART_OF(link));
+			rf_builder_import(&builders[i], PART_OF(link));
 			next = link->next;
 		}
 	}
@@ -143,15 +145,15 @@ rf_share_merge(RfShare *share, dsa_area *area, RfDraft *drafts)
 
 /* Gives the reports that this process has, and takes those that it lacks. */
 void
-rf_share_exchange_reports(RfShare *share, RfReport *reports)
+rf_parallel_build_exchange_reports(RfParallelBuild *shared, RfReport *reports)
 {
-	for (int i = 0; i < share->nfilters; i++)
+	for (int i = 0; i < shared->nfilters; i++)
 	{
-		SpinLockAcquire(&share->mutex);
+		SpinLockAcquire(&shared->mutex);
 		if (reports[i].outcome != RF_NOT_BUILT)
-			share->filters[i].report = reports[i];
+			shared->filters[i].report = reports[i];
 		else
-			reports[i] = share->filters[i].report;
-		SpinLockRelease(&share->mutex);
+			reports[i] = shared->filters[i].report;
+		SpinLockRelease(&shared->mutex);
 	}
 }

@@ -9,7 +9,7 @@
 
 #include "node/build/filter_builder.h"
 
-typedef struct RfShare RfShare;
+typedef struct RfParallelBuild RfParallelBuild;
 
 typedef enum RfOutcome
 {
@@ -28,14 +28,17 @@ typedef struct RfReport
 	RfFilterSummary summary; /* if it was built */
 } RfReport;
 
-extern Size rf_share_size(int nfilters);
-extern void rf_share_init(RfShare *share, int nfilters);
-extern void rf_share_reset(RfShare *share, dsa_area *area);
+extern Size rf_parallel_build_size(int nfilters);
+extern void rf_parallel_build_init(RfParallelBuild *shared, int nfilters);
+extern void rf_parallel_build_reset(RfParallelBuild *shared, dsa_area *area);
 
-extern void rf_share_enlist(RfShare *share);
-extern bool rf_share_contribute(RfShare *share, dsa_area *area, RfDraft *drafts);
-extern bool rf_share_merge(RfShare *share, dsa_area *area, RfDraft *drafts);
+extern void rf_parallel_build_enlist(RfParallelBuild *shared);
+extern bool rf_parallel_build_contribute(RfParallelBuild *shared, dsa_area *area,
+										 RfFilterBuilder *builders);
+extern bool rf_parallel_build_merge(RfParallelBuild *shared, dsa_area *area,
+									RfFilterBuilder *builders);
 
-extern void rf_share_exchange_reports(RfShare *share, RfReport *reports);
+extern void rf_parallel_build_exchange_reports(RfParallelBuild *shared,
+											   RfReport *reports);
 
 #endif /* RF_BUILD_PARALLEL_H */

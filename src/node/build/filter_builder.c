@@ -2,8 +2,8 @@
  * filter_builder.c
  *	  A filter and its key list while they are being built.
  *
- * All that a draft allocates after rf_draft_init() is in its entry's memory context, so
- * resetting that abandons it.
+ * All that a builder allocates after rf_builder_init() is in its entry's memory context,
+ *so resetting that abandons it.
  */
 #include "postgres.h"
 
@@ -26,132 +26,134 @@ is_ordered_by_code(const RfColumn *column)
 
 /* The filter and its key list together stay within the given memory. */
 void
-rf_draft_init(RfDraft *draft, const RfBuildSpec *build, const RfFilterSpec *spec,
-			  RfEntry *entry, Size memory)
+rf_builder_init(RfFilterBuilder *builder, const RfBuildSpec *build,
+				const RfFilterSpec *spec, RfEntry *entry, Size memory)
 {
-	draft->spec = spec;
-	draft->entry = entry;
-	draft->ncolumns = 0;
+	builder->spec = spec;
+	builder->entry = entry;
+	builder->ncolumns = 0;
 	for (int i = 0; i < build->ncolumns; i++)
 		if (spec->columns & (1 << i))
-			draft->positions[draft->ncolumns++] = i;
+			builder->positions[builder->ncolumns++] = i;
 
-	draft->list_columns = NULL;
+	builder->list_columns = NULL;
 	if (spec->list_keys)
 	{
-		draft->list_columns = palloc(sizeof(RfKeyListColumn) * draft->ncolumns);
-		for (int i = 0; i < draft->ncolumns; i++)
+		builder->list_columns = palloc(sizeof(RfKeyListColumn) * builder->ncolumns);
+		for (int i = 0; i < builder->ncolumns; i++)
 		{
-			const RfColumn *column = &build->columns[draft->positions[i]];
+			const RfColumn *column = &build->columns[builder->positions[i]];
 
-			rf_keylist_describe(&draft->list_columns[i], &column->key,
+			rf_keylist_describe(&builder->list_columns[i], &column->key,
 								exprType((Node *) column->expr));
 		}
-		draft->list_limit = Min((Size) rf_dynamic_partition_pruning_max_event_size,
-								memory / 2 / RF_KEYLIST_PEAK_FACTOR);
+		builder->list_limit = Min((Size) rf_dynamic_partition_pruning_max_event_size,
+								  memory / 2 / RF_KEYLIST_PEAK_FACTOR);
 		if (rf_adaptive)
-			draft->list_limit = Min(draft->list_limit, (Size) spec->list_size);
-		draft->is_ordered_by_code =
-			draft->ncolumns == 1 &&
-			is_ordered_by_code(&build->columns[draft->positions[0]]);
-		memory -= draft->list_limit * RF_KEYLIST_PEAK_FACTOR;
+			builder->list_limit = Min(builder->list_limit, (Size) spec->list_size);
+		builder->is_ordered_by_code =
+			builder->ncolumns == 1 &&
+			is_ordered_by_code(&build->columns[builder->positions[0]]);
+		memory -= builder->list_limit * RF_KEYLIST_PEAK_FACTOR;
 	}
 
-	draft->limits = (RfCollectorLimits){.memory = Max(memory, MIN_MEMORY),
-										.min_bloom_entries = rf_min_bloom_filter_entries,
-										.max_bloom_entries = rf_max_bloom_filter_entries,
-										.bloom_factor = rf_bloom_filter_factor};
+	builder->limits =
+		(RfCollectorLimits){.memory = Max(memory, MIN_MEMORY),
+							.min_bloom_entries = rf_min_bloom_filter_entries,
+							.max_bloom_entries = rf_max_bloom_filter_entries,
+							.bloom_factor = rf_bloom_filter_factor};
 }
 
 void
-rf_draft_begin(RfDraft *draft)
+rf_builder_begin(RfFilterBuilder *builder)
 {
-	MemoryContext old = MemoryContextSwitchTo(draft->entry->context);
+	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
 
-	draft->nbatched = 0;
-	draft->collector = rf_collector_create(&draft->limits);
-	draft->list = NULL;
-	if (draft->list_columns != NULL)
-		draft->list =
-			rf_keylist_begin(draft->list_columns, draft->ncolumns, draft->list_limit);
-	draft->wants_values = draft->list != NULL;
+	builder->nbuffered = 0;
+	builder->collector = rf_collector_create(&builder->limits);
+	builder->list = NULL;
+	if (builder->list_columns != NULL)
+		builder->list = rf_keylist_begin(builder->list_columns, builder->ncolumns,
+										 builder->list_limit);
+	builder->wants_values = builder->list != NULL;
 	MemoryContextSwitchTo(old);
 }
 
 void
-rf_draft_flush(RfDraft *draft)
+rf_builder_flush(RfFilterBuilder *builder)
 {
-	MemoryContext old = MemoryContextSwitchTo(draft->entry->context);
+	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
 
-	rf_collector_add(draft->collector, draft->batch, draft->nbatched);
-	draft->nbatched = 0;
+	rf_collector_add(builder->collector, builder->buffer, builder->nbuffered);
+	builder->nbuffered = 0;
 	MemoryContextSwitchTo(old);
 }
 
 /* Adds a key to the list, given the values of all the build's columns. */
 void
-rf_draft_list(RfDraft *draft, const Datum *values, MemoryContext scratch)
+rf_builder_list(RfFilterBuilder *builder, const Datum *values, MemoryContext scratch)
 {
 	MemoryContext old = MemoryContextSwitchTo(scratch);
 	Datum own[RF_MAX_COLUMNS];
 
-	for (int i = 0; i < draft->ncolumns; i++)
-		own[i] = values[draft->positions[i]];
-	if (!rf_keylist_add(draft->list, own) && draft->is_ordered_by_code)
-		draft->wants_values = false;
+	for (int i = 0; i < builder->ncolumns; i++)
+		own[i] = values[builder->positions[i]];
+	if (!rf_keylist_add(builder->list, own) && builder->is_ordered_by_code)
+		builder->wants_values = false;
 	MemoryContextSwitchTo(old);
 }
 
 /* Gives the list the bounds of the keys that it has not been shown. */
 static void
-list_bounds(RfDraft *draft)
+list_bounds(RfFilterBuilder *builder)
 {
 	int64 bounds[2];
 
-	rf_collector_bounds(draft->collector, &bounds[0], &bounds[1]);
+	rf_collector_bounds(builder->collector, &bounds[0], &bounds[1]);
 	for (int i = 0; i < 2; i++)
 	{
 		Datum value;
 
-		(void) rf_decode_integer(draft->list_columns->key.encoding, bounds[i], &value);
-		(void) rf_keylist_add(draft->list, &value);
+		(void) rf_decode_integer(builder->list_columns->key.encoding, bounds[i], &value);
+		(void) rf_keylist_add(builder->list, &value);
 	}
 }
 
 static bytea *
-finish_list(RfDraft *draft)
+finish_list(RfFilterBuilder *builder)
 {
 	MemoryContext old;
 	bytea *image;
 
-	rf_draft_flush(draft);
-	if (draft->list == NULL)
+	rf_builder_flush(builder);
+	if (builder->list == NULL)
 		return NULL;
 
-	old = MemoryContextSwitchTo(draft->entry->context);
-	if (!draft->wants_values)
-		list_bounds(draft);
-	image = rf_keylist_finish(draft->list);
-	draft->list = NULL;
+	old = MemoryContextSwitchTo(builder->entry->context);
+	if (!builder->wants_values)
+		list_bounds(builder);
+	image = rf_keylist_finish(builder->list);
+	builder->list = NULL;
 	MemoryContextSwitchTo(old);
 	return image;
 }
 
-/* Ends the draft by copying it to a part.  Returns false if the allocator has no room. */
+/* Ends the builder by copying it to a part.  Returns false if the allocator has no room.
+ */
 bool
-rf_draft_export(RfDraft *draft, RfPartAllocator allocate, void *context)
+rf_builder_export(RfFilterBuilder *builder, RfPartAllocator allocate, void *context)
 {
-	bytea *list = finish_list(draft);
+	bytea *list = finish_list(builder);
 	Size list_offset;
-	RfDraftPart *part;
+	RfBuilderPart *part;
 
-	list_offset = MAXALIGN(offsetof(RfDraftPart, collector) +
-						   rf_collector_export_size(draft->collector));
+	list_offset = MAXALIGN(offsetof(RfBuilderPart, collector) +
+						   rf_collector_export_size(builder->collector));
 	part = allocate(list_offset + (list != NULL ? VARSIZE(list) : 0), context);
 	if (part == NULL)
 		return false;
 
-	rf_collector_export(draft->collector, part->collector);
+	rf_collector_export(builder->collector, part->collector);
 	part->list_offset = list != NULL ? list_offset : 0;
 	if (list != NULL)
 		memcpy((char *) part + list_offset, list, VARSIZE(list));
@@ -159,27 +161,27 @@ rf_draft_export(RfDraft *draft, RfPartAllocator allocate, void *context)
 }
 
 void
-rf_draft_import(RfDraft *draft, const RfDraftPart *part)
+rf_builder_import(RfFilterBuilder *builder, const RfBuilderPart *part)
 {
-	MemoryContext old = MemoryContextSwitchTo(draft->entry->context);
+	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
 	const char *list =
 		part->list_offset > 0 ? (const char *) part + part->list_offset : NULL;
 
-	rf_collector_import(draft->collector, part->collector);
-	if (draft->list != NULL)
-		rf_keylist_import(draft->list, (const bytea *) list);
+	rf_collector_import(builder->collector, part->collector);
+	if (builder->list != NULL)
+		rf_keylist_import(builder->list, (const bytea *) list);
 	MemoryContextSwitchTo(old);
 }
 
-/* Ends the draft by making it the entry's filter. */
+/* Ends the builder by making it the entry's filter. */
 void
-rf_draft_publish(RfDraft *draft, RfFilterSummary *summary)
+rf_builder_publish(RfFilterBuilder *builder, RfFilterSummary *summary)
 {
-	bytea *list = finish_list(draft);
-	MemoryContext old = MemoryContextSwitchTo(draft->entry->context);
+	bytea *list = finish_list(builder);
+	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
 
-	rf_registry_publish(draft->entry, rf_collector_finish(draft->collector, summary),
+	rf_registry_publish(builder->entry, rf_collector_finish(builder->collector, summary),
 						list);
-	draft->entry->is_degraded = summary->degraded != RF_NOT_DEGRADED;
+	builder->entry->is_degraded = summary->degraded != RF_NOT_DEGRADED;
 	MemoryContextSwitchTo(old);
 }

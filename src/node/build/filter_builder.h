@@ -9,9 +9,9 @@
 #include "runtime/registry.h"
 #include "spec/spec.h"
 
-#define RF_DRAFT_BATCH 256
+#define RF_BUFFERED_CODES 256
 
-typedef struct RfDraft
+typedef struct RfFilterBuilder
 {
 	const RfFilterSpec *spec;
 	RfEntry *entry;
@@ -22,49 +22,51 @@ typedef struct RfDraft
 	Size list_limit;
 	bool is_ordered_by_code; /* the least and greatest code are those of the keys */
 
-	/* Between rf_draft_begin() and the end */
+	/* Between rf_builder_begin() and the end */
 	RfCollector *collector;
 	RfKeyListBuilder *list;
 	bool wants_values; /* for the list; not once the collector's bounds will do */
-	int nbatched;
-	int64 batch[RF_DRAFT_BATCH];
-} RfDraft;
+	int nbuffered;
+	int64 buffer[RF_BUFFERED_CODES];
+} RfFilterBuilder;
 
 /* What one process has collected, in a form that another can read. */
-typedef struct RfDraftPart
+typedef struct RfBuilderPart
 {
 	Size list_offset; /* from the start of the part; 0 if its keys are unknown */
 	int64 collector[FLEXIBLE_ARRAY_MEMBER];
-} RfDraftPart;
+} RfBuilderPart;
 
-typedef RfDraftPart *(*RfPartAllocator)(Size size, void *context);
+typedef RfBuilderPart *(*RfPartAllocator)(Size size, void *context);
 
-extern void rf_draft_init(RfDraft *draft, const RfBuildSpec *build,
-						  const RfFilterSpec *spec, RfEntry *entry, Size memory);
-extern void rf_draft_begin(RfDraft *draft);
-extern void rf_draft_flush(RfDraft *draft);
-extern void rf_draft_list(RfDraft *draft, const Datum *values, MemoryContext scratch);
-extern bool rf_draft_export(RfDraft *draft, RfPartAllocator allocate, void *context);
-extern void rf_draft_import(RfDraft *draft, const RfDraftPart *part);
-extern void rf_draft_publish(RfDraft *draft, RfFilterSummary *summary);
+extern void rf_builder_init(RfFilterBuilder *builder, const RfBuildSpec *build,
+							const RfFilterSpec *spec, RfEntry *entry, Size memory);
+extern void rf_builder_begin(RfFilterBuilder *builder);
+extern void rf_builder_flush(RfFilterBuilder *builder);
+extern void rf_builder_list(RfFilterBuilder *builder, const Datum *values,
+							MemoryContext scratch);
+extern bool rf_builder_export(RfFilterBuilder *builder, RfPartAllocator allocate,
+							  void *context);
+extern void rf_builder_import(RfFilterBuilder *builder, const RfBuilderPart *part);
+extern void rf_builder_publish(RfFilterBuilder *builder, RfFilterSummary *summary);
 
 /* The code of a key, given the codes of all the build's columns. */
 static inline int64
-rf_draft_code(const RfDraft *draft, const int64 *codes)
+rf_builder_code(const RfFilterBuilder *builder, const int64 *codes)
 {
-	int64 code = codes[draft->positions[0]];
+	int64 code = codes[builder->positions[0]];
 
-	for (int i = 1; i < draft->ncolumns; i++)
-		code = rf_combine_codes(code, codes[draft->positions[i]]);
+	for (int i = 1; i < builder->ncolumns; i++)
+		code = rf_combine_codes(code, codes[builder->positions[i]]);
 	return code;
 }
 
 static inline void
-rf_draft_add(RfDraft *draft, int64 code)
+rf_builder_add(RfFilterBuilder *builder, int64 code)
 {
-	draft->batch[draft->nbatched++] = code;
-	if (unlikely(draft->nbatched == RF_DRAFT_BATCH))
-		rf_draft_flush(draft);
+	builder->buffer[builder->nbuffered++] = code;
+	if (unlikely(builder->nbuffered == RF_BUFFERED_CODES))
+		rf_builder_flush(builder);
 }
 
 #endif /* RF_FILTER_BUILDER_H */

@@ -33,28 +33,28 @@
  * If the key scan tests quals in its pages, suppose that half of the rows go no further.
  */
 void
-rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened)
+rf_trigger_init(RfTrigger *trigger, int qual_cost, bool is_screened)
 {
 	double row_cost = RF_ROW_COST + qual_cost;
 
-	*waste = (RfWaste){.start = rf_buffer_clock(),
-					   .first_row = rf_buffer_clock(),
-					   .last_row = -1,
-					   .block_cost =
-						   is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
-					   .row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
+	*trigger = (RfTrigger){
+		.start = rf_buffer_clock(),
+		.first_row = rf_buffer_clock(),
+		.last_row = -1,
+		.block_cost = is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
+		.row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
 }
 
 static double
-scan_cost(const RfWaste *waste, const ScanState *scan)
+scan_cost(const RfTrigger *trigger, const ScanState *scan)
 {
 	BlockNumber pages;
 	double rows;
 	double all_visible;
 
 	estimate_rel_size(scan->ss_currentRelation, NULL, &pages, &rows, &all_visible);
-	return (pages + 1.0) * (rf_block_cost(pages) + waste->block_cost) +
-		   rows * waste->row_cost;
+	return (pages + 1.0) * (rf_block_cost(pages) + trigger->block_cost) +
+		   rows * trigger->row_cost;
 }
 
 /*
@@ -62,35 +62,35 @@ scan_cost(const RfWaste *waste, const ScanState *scan)
  * for its own part of that, not for the partitions or passes before it.
  */
 static double
-loop_work_left(const RfWaste *waste, RfDemand demand)
+loop_work_left(const RfTrigger *trigger, RfDemand demand)
 {
-	double earlier = (double) Max(demand.since - waste->first_row, 0) /
-					 (double) (rf_buffer_clock() - waste->first_row + 1);
+	double earlier = (double) Max(demand.since - trigger->first_row, 0) /
+					 (double) (rf_buffer_clock() - trigger->first_row + 1);
 
 	return earlier * RF_SOME_DEMAND.work_left + (1 - earlier) * demand.work_left;
 }
 
 /* Should the filter be built now, for a scan that asks for it? */
 bool
-rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand)
+rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan, RfDemand demand)
 {
-	double work_left = loop_work_left(waste, demand);
-	double work = (double) (rf_buffer_clock() - waste->start) * RF_BLOCK_COST;
-	double looked_up = (double) waste->miss_buffers * LOOKUP_BUFFER_COST +
-					   (double) (waste->misses - waste->cached_misses) * MISS_COST;
-	double cached = (double) waste->cached_misses * CACHED_MISS_COST;
+	double work_left = loop_work_left(trigger, demand);
+	double work = (double) (rf_buffer_clock() - trigger->start) * RF_BLOCK_COST;
+	double looked_up = (double) trigger->miss_buffers * LOOKUP_BUFFER_COST +
+					   (double) (trigger->misses - trigger->cached_misses) * MISS_COST;
+	double cached = (double) trigger->cached_misses * CACHED_MISS_COST;
 
 	/* Suppose that the rows which the scan's quals reject lack partners as often. */
 	double rejected = (double) demand.rows_rejected * RF_ROW_COST *
-					  (double) waste->misses / (double) (waste->rows + 1);
+					  (double) trigger->misses / (double) (trigger->rows + 1);
 
 	/* A Memoize node's lookups grow rarer as it fills. */
 	double to_be_wasted =
-		looked_up * (waste->is_memoized && cached > 0 ? Min(work_left, 2) : work_left) +
+		looked_up * (trigger->is_memoized && cached > 0 ? Min(work_left, 2) : work_left) +
 		(cached + rejected) * work_left;
 
-	if (waste->scan_cost == 0)
-		waste->scan_cost = scan_cost(waste, key_scan);
-	return to_be_wasted >= waste->scan_cost * SAFETY_FACTOR ||
-		   work * Max(work_left, 1) * TRIFLING_SHARE >= waste->scan_cost;
+	if (trigger->scan_cost == 0)
+		trigger->scan_cost = scan_cost(trigger, key_scan);
+	return to_be_wasted >= trigger->scan_cost * SAFETY_FACTOR ||
+		   work * Max(work_left, 1) * TRIFLING_SHARE >= trigger->scan_cost;
 }

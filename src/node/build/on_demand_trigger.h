@@ -10,7 +10,7 @@
 
 #include "runtime/registry.h"
 
-typedef struct RfWaste
+typedef struct RfTrigger
 {
 	int64 start;		 /* the buffer clock when the executor started */
 	int64 first_row;	 /* when the loop first asked for another outer row */
@@ -23,10 +23,11 @@ typedef struct RfWaste
 	double row_cost;	 /* of the key scan */
 	double block_cost;	 /* likewise, beyond rf_block_cost() */
 	double scan_cost;	 /* 0 until it is needed */
-} RfWaste;
+} RfTrigger;
 
-extern void rf_waste_init(RfWaste *waste, int qual_cost, bool is_screened);
-extern bool rf_waste_repays(RfWaste *waste, const ScanState *key_scan, RfDemand demand);
+extern void rf_trigger_init(RfTrigger *trigger, int qual_cost, bool is_screened);
+extern bool rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan,
+							 RfDemand demand);
 
 /* A measure of the work done so far that, unlike time, is the same in every run. */
 static inline int64
@@ -38,16 +39,16 @@ rf_buffer_clock(void)
 
 /* To be called when the loop asks for another outer row. */
 static inline void
-rf_waste_count(RfWaste *waste, const NestLoopState *loop)
+rf_trigger_count(RfTrigger *trigger, const NestLoopState *loop)
 {
-	if (waste->rows++ == 1)
-		waste->first_row = rf_buffer_clock();
-	if (loop->nl_MatchedOuter || waste->last_row < 0)
+	if (trigger->rows++ == 1)
+		trigger->first_row = rf_buffer_clock();
+	if (loop->nl_MatchedOuter || trigger->last_row < 0)
 		return;
-	waste->is_memoized = IsA(innerPlanState(loop), MemoizeState);
-	waste->misses++;
-	waste->cached_misses += rf_buffer_clock() == waste->last_row;
-	waste->miss_buffers += rf_buffer_clock() - waste->last_row;
+	trigger->is_memoized = IsA(innerPlanState(loop), MemoizeState);
+	trigger->misses++;
+	trigger->cached_misses += rf_buffer_clock() == trigger->last_row;
+	trigger->miss_buffers += rf_buffer_clock() - trigger->last_row;
 }
 
 #endif /* RF_ON_DEMAND_TRIGGER_H */

@@ -121,8 +121,8 @@ demand_for(const RfScanState *state, const RfUseSpec *use)
 
 	if (heap == NULL || state->spec.may_stop_early)
 		return RF_SOME_DEMAND;
-	share_read = Max(state->nprocesses, 1) * (heap->pager.claimed + 1.0) /
-				 Max(heap->pager.scan->rs_nblocks, 1);
+	share_read = Max(state->nprocesses, 1) * (heap->reader.claimed + 1.0) /
+				 Max(heap->reader.scan->rs_nblocks, 1);
 	return (RfDemand){.work_left = Min(1 / share_read - 1, MOST_WORK_LEFT),
 					  .since = state->start,
 					  .rows_rejected = use->after_quals ? 0 : heap->probes.rows_rejected};
@@ -254,7 +254,7 @@ passes_probe(const RfProbe *probe, TupleTableSlot *slot)
 
 /* A row that fails a filter has a key that the join's other input lacks. */
 static pg_attribute_always_inline bool
-passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_late)
+passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_overdue)
 {
 	RfProbeSet *set = &state->slot_probes;
 	bool passes = true;
@@ -264,7 +264,7 @@ passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_late)
 	{
 		RfProbe *probe = set->probes[i];
 
-		if (rf_probe_is_paused(probe, 1) || (is_late && probe->use->stay_close))
+		if (rf_probe_is_paused(probe, 1) || (is_overdue && probe->use->stay_close))
 			continue;
 
 		passes = passes_probe(probe, slot);

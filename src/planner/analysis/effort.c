@@ -236,10 +236,10 @@ rf_charge_site(const RfSite *site, int distance)
 
 /* For the builder of a source, which returns all the columns of the node below it. */
 void
-rf_charge_source(const RfSource *source)
+rf_charge_source(const RfKeySource *source)
 {
 	const RfNode *input =
-		source->spec.mode == RF_BUILD_LATE ? source->target : source->node;
+		source->spec.mode == RF_BUILD_ON_DEMAND ? source->target : source->node;
 
 	input->planner->effort->steps_left -=
 		SOURCE_STEPS + COLUMN_STEPS * list_length(input->plan->targetlist);

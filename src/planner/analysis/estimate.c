@@ -116,7 +116,7 @@ bound_distinct(RfNode *node, const RfKey *key, bool *analyzed)
 
 /* The same for a source's key, which is wanted again for each table that it reaches. */
 static double
-source_distinct(RfSource *source, int position)
+source_distinct(RfKeySource *source, int position)
 {
 	bool analyzed = false;
 
@@ -181,7 +181,7 @@ double
 rf_estimate_share(RfPlanner *planner, const List *sites)
 {
 	const RfSite *site = linitial(sites);
-	RfSource *source = site->source;
+	RfKeySource *source = site->source;
 	JoinType jointype = ((Join *) source->join->plan)->jointype;
 	double source_rows = rf_surviving_rows(source->node);
 	double combinations = 1;

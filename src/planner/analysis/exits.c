@@ -163,7 +163,7 @@ is_built_first(const RfNode *join)
 
 	foreach(cell, input->sources)
 	{
-		const RfSource *source = lfirst(cell);
+		const RfKeySource *source = lfirst(cell);
 
 		if (source->join == join && source->sites != NIL &&
 			rf_build_can_repeat(source->spec.mode) && !source->spec.after_row)

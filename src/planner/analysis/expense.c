@@ -242,7 +242,7 @@ may_be_long(RfNode *node, const RfKey *key, bool in_doubt)
 }
 
 bool
-rf_keys_are_known_short(const RfSource *source)
+rf_keys_are_known_short(const RfKeySource *source)
 {
 	for (int i = 0; i < source->keys.count; i++)
 		if (may_be_long(source->node, &source->keys.keys[i], true))
@@ -252,7 +252,7 @@ rf_keys_are_known_short(const RfSource *source)
 
 /* What it may cost a join to fetch or decompress all the keys of a source. */
 double
-rf_long_key_cost(const RfSource *source)
+rf_long_key_cost(const RfKeySource *source)
 {
 	double cost = 0;
 

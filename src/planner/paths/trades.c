@@ -386,7 +386,7 @@ find_lookup_site(const RfPlanner *planner, const RfTrade *trade)
 
 	foreach(cell, planner->sources)
 	{
-		const RfSource *source = lfirst(cell);
+		const RfKeySource *source = lfirst(cell);
 		RfSite *site = source->sites != NIL ? linitial(source->sites) : NULL;
 
 		if (source->join->plan == trade->hash_join && site != NULL &&

@@ -84,7 +84,7 @@ group_sites(const List *sites)
 static void
 accept(RfSite *site)
 {
-	RfSource *source = site->source;
+	RfKeySource *source = site->source;
 
 	if (site->accepted)
 		return;
@@ -123,7 +123,7 @@ tested_rows(const RfSite *site)
 
 /* Building evaluates a key a second time, which counts if that is dear. */
 static double
-build_rows(const RfSource *source)
+build_rows(const RfKeySource *source)
 {
 	Cost per_row = 0;
 
@@ -142,7 +142,7 @@ build_rows(const RfSource *source)
 static double
 key_weight(const RfSite *site)
 {
-	const RfSource *source = site->source;
+	const RfKeySource *source = site->source;
 
 	/* The code of several integers does not tell the bounds that pruning goes by. */
 	if (source->keys.count > 1 && site->node->has_partition)
@@ -165,7 +165,7 @@ typedef struct Verdict
  * Such a filter is for when the estimates are wrong, so the executor weighs it instead.
  */
 static Verdict
-judge_late_filter(const RfSource *source, double table_rows, RfDecision *decision)
+judge_on_demand_filter(const RfKeySource *source, double table_rows, RfDecision *decision)
 {
 	double benefit =
 		net_benefit(table_rows, rf_adaptive ? 1 : source->node->table_rows, 0);
@@ -215,8 +215,8 @@ judge_row_filter(RfPlanner *planner, const List *sites, RfDecision *decision)
 		return verdict;
 	}
 
-	if (first->source->spec.mode == RF_BUILD_LATE)
-		return judge_late_filter(first->source, table_rows, decision);
+	if (first->source->spec.mode == RF_BUILD_ON_DEMAND)
+		return judge_on_demand_filter(first->source, table_rows, decision);
 
 	verdict.share = rf_estimate_share(planner, sites);
 	benefit = net_benefit(verdict.rows, build_rows(first->source), verdict.share);
@@ -272,7 +272,7 @@ price_key(RfSite *site, double key_cost)
 static double
 affordable_rows(const RfSite *site, Verdict verdict)
 {
-	const RfSource *source = site->source;
+	const RfKeySource *source = site->source;
 	const RfNode *join = source->join;
 	double weight = key_weight(site);
 	double trifling = TRIFLING_KEYS / weight;
@@ -281,9 +281,9 @@ affordable_rows(const RfSite *site, Verdict verdict)
 	double rows = verdict.test_rows ? verdict.rows : verdict.rows / weight;
 
 	/* The executor weighs a key scan as a whole. */
-	if (source->spec.mode == RF_BUILD_LATE)
+	if (source->spec.mode == RF_BUILD_ON_DEMAND)
 		return INT_MAX;
-	if (source->spec.mode == RF_BUILD_AHEAD)
+	if (source->spec.mode == RF_BUILD_READ_AHEAD)
 	{
 		rows /= SPOOLED_ROW_COST;
 
@@ -306,14 +306,14 @@ affordable_rows(const RfSite *site, Verdict verdict)
 }
 
 static void
-weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
+weigh_table(RfPlanner *planner, RfKeySource *source, const List *sites)
 {
 	RfSite *first = linitial(sites);
 	RfDecision decision = {
 		.join = source->join, .source = source->node, .target = first->node};
 	Verdict verdict = judge_row_filter(planner, sites, &decision);
 	double useful_rows = affordable_rows(first, verdict);
-	bool in_time = source->spec.mode != RF_BUILD_LATE;
+	bool in_time = source->spec.mode != RF_BUILD_ON_DEMAND;
 	bool prune = in_time && rf_may_prune_partitions() &&
 				 (verdict.test_rows || rf_surviving_rows(source->node) <= useful_rows);
 	bool storage = in_time && verdict.test_rows && !verdict.small;
@@ -353,7 +353,7 @@ weigh_table(RfPlanner *planner, RfSource *source, const List *sites)
 
 /* Accepts the sites that are worth it, adding them to source->sites. */
 void
-rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites)
+rf_weigh_sites(RfPlanner *planner, RfKeySource *source, List *sites)
 {
 	ListCell *cell;
 
@@ -376,7 +376,7 @@ rf_weigh_sites(RfPlanner *planner, RfSource *source, List *sites)
  * rows at their barest, not at the planner's price for fetching them from a disk.
  */
 static Cost
-cost_at_stake(const RfSource *source)
+cost_at_stake(const RfKeySource *source)
 {
 	double rows = 0;
 	ListCell *cell;
@@ -397,7 +397,7 @@ cost_at_stake(const RfSource *source)
  * cheap beside the least that the join will cost.
  */
 int
-rf_affordable_list_size(const RfSource *source)
+rf_affordable_list_size(const RfKeySource *source)
 {
 	const RfNode *join = source->join;
 	Cost startup = join->plan->startup_cost;
@@ -426,7 +426,7 @@ tightens_a_filter(const RfSite *site)
 
 	for (const RfNode *node = site->node; node != site->source->join; node = node->parent)
 		foreach(cell, node->sources)
-			if (((RfSource *) lfirst(cell))->sites != NIL)
+			if (((RfKeySource *) lfirst(cell))->sites != NIL)
 				return true;
 	return false;
 }
@@ -441,7 +441,7 @@ rf_drop_idle_chains(RfPlanner *planner)
 {
 	for (int i = list_length(planner->sources) - 1; i >= 0; i--)
 	{
-		RfSource *source = list_nth(planner->sources, i);
+		RfKeySource *source = list_nth(planner->sources, i);
 		List *kept = NIL;
 		ListCell *cell;
 

@@ -83,9 +83,9 @@ get_join_keys(RfPlanner *planner, RfNode *join, RfSide target, RfKeys keys[2],
 
 /* Keeps a copy of the proposal, if it has a site that is worth it. */
 void
-rf_try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target_keys)
+rf_try_source(RfPlanner *planner, const RfKeySource *proposal, const RfKeys *target_keys)
 {
-	RfSource *source = palloc(sizeof(RfSource));
+	RfKeySource *source = palloc(sizeof(RfKeySource));
 	List *sites = NIL;
 
 	*source = *proposal;
@@ -117,11 +117,11 @@ rf_try_source(RfPlanner *planner, const RfSource *proposal, const RfKeys *target
 	if (source->sites == NIL)
 		return;
 	planner->sources = lappend(planner->sources, source);
-	if (source->spec.mode == RF_BUILD_LATE)
-		source->join->late_source = source;
+	if (source->spec.mode == RF_BUILD_ON_DEMAND)
+		source->join->on_demand_source = source;
 	else
 		source->node->sources = lappend(source->node->sources, source);
-	source->node->read_ahead |= source->spec.mode == RF_BUILD_AHEAD;
+	source->node->read_ahead |= source->spec.mode == RF_BUILD_READ_AHEAD;
 }
 
 /* Says why an input gets no filter at all, or returns false. */
@@ -167,9 +167,9 @@ static void
 plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 {
 	RfNode *input = rf_child(join, rf_other_side(side));
-	RfSource source = {.join = join,
-					   .node = read_first(join, rf_other_side(side)),
-					   .target = rf_child(join, side)};
+	RfKeySource source = {.join = join,
+						  .node = read_first(join, rf_other_side(side)),
+						  .target = rf_child(join, side)};
 	RfDecision decision = {.join = join, .source = input, .target = source.target};
 	RfKeys keys[2];
 
@@ -178,7 +178,7 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 		!source.target->has_partition && !planner->explaining)
 		return;
 
-	if (side == RF_OUTER && rf_try_building_late(planner, join))
+	if (side == RF_OUTER && rf_try_building_on_demand(planner, join))
 		return;
 
 	get_join_keys(planner, join, side, keys, &source.whole_key);
@@ -198,7 +198,7 @@ plan_input(RfPlanner *planner, RfNode *join, RfSide side)
 	}
 	else
 	{
-		source.spec.mode = RF_BUILD_AHEAD;
+		source.spec.mode = RF_BUILD_READ_AHEAD;
 		rf_try_reading_ahead(planner, &source, input, &keys[rf_other_side(side)],
 							 &keys[side]);
 		if (source.node == NULL && side == RF_INNER && !IsA(join->plan, HashJoin))

@@ -81,12 +81,12 @@ make_key_scan(const RfNode *scan, List *conditions)
 
 /* Returns whether the join is of this kind. */
 bool
-rf_try_building_late(RfPlanner *planner, RfNode *join)
+rf_try_building_on_demand(RfPlanner *planner, RfNode *join)
 {
-	RfSource source = {.join = join,
-					   .node = rf_child(join, RF_INNER),
-					   .target = rf_child(join, RF_OUTER),
-					   .spec.mode = RF_BUILD_LATE};
+	RfKeySource source = {.join = join,
+						  .node = rf_child(join, RF_INNER),
+						  .target = rf_child(join, RF_OUTER),
+						  .spec.mode = RF_BUILD_ON_DEMAND};
 	RfKeys keys[2];
 	List *conditions;
 	double qual_cost = 0;

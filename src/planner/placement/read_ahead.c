@@ -46,7 +46,7 @@ is_kept_in_full(const RfNode *node)
  * the estimate of a join's can be too low by any factor.
  */
 static bool
-blocks_better_filter(const RfSource *source, const RfNode *node)
+blocks_better_filter(const RfKeySource *source, const RfNode *node)
 {
 	const RfNode *target = source->target;
 	RfSide side = rf_side_of(target);
@@ -59,7 +59,7 @@ blocks_better_filter(const RfSource *source, const RfNode *node)
 }
 
 static bool
-can_read_ahead(RfPlanner *planner, const RfSource *source, const RfOrigin *origin)
+can_read_ahead(RfPlanner *planner, const RfKeySource *source, const RfOrigin *origin)
 {
 	RfNode *node = origin->node;
 	double rows = rf_surviving_rows(node);
@@ -88,7 +88,8 @@ can_read_ahead(RfPlanner *planner, const RfSource *source, const RfOrigin *origi
 
 /* The origin with the fewest rows that can be read ahead, or NULL. */
 static RfOrigin *
-best_origin(RfPlanner *planner, const RfSource *source, RfNode *input, const RfKey *key)
+best_origin(RfPlanner *planner, const RfKeySource *source, RfNode *input,
+			const RfKey *key)
 {
 	RfOrigin *best = NULL;
 	ListCell *cell;
@@ -113,7 +114,7 @@ best_origin(RfPlanner *planner, const RfSource *source, RfNode *input, const RfK
 
 /* Tries each key's best origin; keys that have the same one share a source. */
 void
-rf_try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
+rf_try_reading_ahead(RfPlanner *planner, RfKeySource *proposal, RfNode *input,
 					 const RfKeys *keys, const RfKeys *target_keys)
 {
 	RfOrigin *origins[RF_MAX_COLUMNS];
@@ -137,7 +138,7 @@ rf_try_reading_ahead(RfPlanner *planner, RfSource *proposal, RfNode *input,
 			if (origins[j] == NULL || origins[j]->node != proposal->node)
 				continue;
 			target_key.position = origins[j]->key.position = shared.count;
-			target_key.blind =
+			target_key.prune_only =
 				j > shared.count && rf_expr_can_fail((Node *) target_key.expr);
 			rf_keys_add(&proposal->keys, &origins[j]->key);
 			rf_keys_add(&shared, &target_key);

@@ -39,7 +39,7 @@ static const Allowance if_needed = {100, 0.15};
  * only then.
  */
 bool
-rf_rely_on_full_run(RfSource *source, const RfNode *node)
+rf_rely_on_full_run(RfKeySource *source, const RfNode *node)
 {
 	RfStopper stopper = rf_find_stopper(node, source->join);
 
@@ -95,7 +95,7 @@ can_wait(const RfSite *site)
 {
 	if (site->use.guarded || site->use.across_gather || site->node->has_foreign)
 		return false;
-	if (site->source->spec.mode == RF_BUILD_AHEAD)
+	if (site->source->spec.mode == RF_BUILD_READ_AHEAD)
 		return true;
 	for (const RfNode *node = site->node->parent; node != site->source->join;
 		 node = node->parent)
@@ -111,7 +111,7 @@ can_wait(const RfSite *site)
 static bool
 spoils_cache(const RfSite *site)
 {
-	const RfSource *source = site->source;
+	const RfKeySource *source = site->source;
 
 	for (const RfNode *input = site->node; input->parent != source->join;
 		 input = input->parent)
@@ -127,7 +127,7 @@ spoils_cache(const RfSite *site)
  * its outer input again at every rescan.
  */
 static bool
-may_be_rebuilt(const RfSource *source)
+may_be_rebuilt(const RfKeySource *source)
 {
 	const RfNode *join = source->join;
 
@@ -140,7 +140,7 @@ may_be_rebuilt(const RfSource *source)
 
 /* Drops the sites in which rebuilding the filter would cost. */
 static List *
-keep_rebuildable(const RfSource *source, List *sites)
+keep_rebuildable(const RfKeySource *source, List *sites)
 {
 	ListCell *cell;
 
@@ -164,7 +164,7 @@ streams_into(const RfNode *node, const RfNode *reader)
 
 /* Is all of a source's input read before its join gets the first row that comes of it? */
 static bool
-is_read_at_once(const RfSource *source)
+is_read_at_once(const RfKeySource *source)
 {
 	return rf_is_blocking(source->node->plan) ||
 		   !streams_into(source->node, source->join);
@@ -172,12 +172,12 @@ is_read_at_once(const RfSource *source)
 
 /* Must the keys be read earlier than planned, to be there when the target starts? */
 static bool
-comes_early(const RfSource *source)
+comes_early(const RfKeySource *source)
 {
 	const Plan *join = source->join->plan;
 	bool starts_with_outer = !rf_builds_first(join);
 
-	if (source->spec.mode != RF_BUILD_AHEAD)
+	if (source->spec.mode != RF_BUILD_READ_AHEAD)
 		return source->spec.mode == RF_BUILD_PRIVATE && IsA(join, HashJoin) &&
 			   starts_with_outer;
 	return !starts_with_outer || source->target != rf_child(source->join, RF_INNER) ||
@@ -186,11 +186,11 @@ comes_early(const RfSource *source)
 
 /* What the join has cost if its reader stops before the source is read to its end. */
 static Cost
-reader_exit_cost(const RfSource *source)
+reader_exit_cost(const RfKeySource *source)
 {
 	const RfNode *join = source->join;
 
-	if (source->spec.mode != RF_BUILD_AHEAD || is_read_at_once(source))
+	if (source->spec.mode != RF_BUILD_READ_AHEAD || is_read_at_once(source))
 		return INFINITY;
 	return join->plan->startup_cost +
 		   (source->node->may_stop_early ? 0 : rf_first_row_exit_cost(join));
@@ -198,11 +198,11 @@ reader_exit_cost(const RfSource *source)
 
 /* What the join has cost if the input with the source turns out not to need it. */
 static Cost
-source_exit_cost(const RfSource *source)
+source_exit_cost(const RfKeySource *source)
 {
 	const RfNode *target = source->target;
 
-	if (source->spec.mode != RF_BUILD_AHEAD)
+	if (source->spec.mode != RF_BUILD_READ_AHEAD)
 		return INFINITY;
 	if (target == rf_child(source->join, RF_OUTER))
 		return rf_bypass_cost(source->node, source->join);
@@ -220,7 +220,7 @@ source_exit_cost(const RfSource *source)
  * reached the table, and any other's is not.
  */
 static List *
-time_reading_ahead(RfSource *source, List *sites)
+time_reading_ahead(RfKeySource *source, List *sites)
 {
 	Index table = ((RfSite *) linitial(sites))->node->named_table;
 	Cost exit = rf_exit_cost(source->target, table);
@@ -245,7 +245,7 @@ time_reading_ahead(RfSource *source, List *sites)
  * Returns those of its sites that remain possible.
  */
 List *
-rf_choose_timing(RfSource *source, List *sites)
+rf_choose_timing(RfKeySource *source, List *sites)
 {
 	RfBuildMode mode = source->spec.mode;
 	List *waiting = NIL;
@@ -265,7 +265,7 @@ rf_choose_timing(RfSource *source, List *sites)
 	 * A worker that comes too late for any of the target's rows skips the other input.
 	 * While one process reads ahead, the others have time to come, and do the same.
 	 */
-	if (mode == RF_BUILD_AHEAD && source->target->partial &&
+	if (mode == RF_BUILD_READ_AHEAD && source->target->partial &&
 		!rf_may_read_early(source->node, source->target->plan->total_cost))
 		return NIL;
 
@@ -279,7 +279,7 @@ rf_choose_timing(RfSource *source, List *sites)
 		return sites;
 
 	source->spec.after_row = true;
-	return mode == RF_BUILD_AHEAD && waiting != NIL ?
+	return mode == RF_BUILD_READ_AHEAD && waiting != NIL ?
 			   time_reading_ahead(source, waiting) :
 			   waiting;
 }

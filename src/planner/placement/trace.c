@@ -36,7 +36,7 @@
 typedef struct Tracer
 {
 	RfPlanner *planner;
-	RfSource *source;
+	RfKeySource *source;
 	List *sites;
 } Tracer;
 
@@ -91,7 +91,7 @@ add_column(RfSite *site, const RfKey *output_key)
 	}
 
 	/* The join stops at a key's first NULL column, which may be what keeps it safe. */
-	if (key.blind ||
+	if (key.prune_only ||
 		(key.position > use->ncolumns && rf_expr_can_fail((Node *) key.expr)))
 		site->can_test_rows = false;
 
@@ -113,7 +113,7 @@ add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
 	/*
 	 * A filter that comes at any moment could cut a group in two, and misses its Gather.
 	 */
-	if (tracer->source->spec.mode == RF_BUILD_LATE &&
+	if (tracer->source->spec.mode == RF_BUILD_ON_DEMAND &&
 		(route->needs_guard || route->across_gather))
 		return NULL;
 
@@ -148,21 +148,21 @@ make_keys(void)
 	return keys;
 }
 
-/* The keys that are not blind. */
+/* The keys that may be evaluated. */
 static const RfKeys *
 evaluable_keys(const RfKeys *keys)
 {
 	RfKeys *result;
-	bool any_blind = false;
+	bool any_prune_only = false;
 
 	for (int i = 0; i < keys->count; i++)
-		any_blind |= keys->keys[i].blind;
-	if (!any_blind)
+		any_prune_only |= keys->keys[i].prune_only;
+	if (!any_prune_only)
 		return keys;
 
 	result = make_keys();
 	for (int i = 0; i < keys->count; i++)
-		if (!keys->keys[i].blind)
+		if (!keys->keys[i].prune_only)
 			rf_keys_add(result, &keys->keys[i]);
 	return result;
 }
@@ -256,7 +256,7 @@ looks_ahead(const Plan *plan)
 
 /*
  * Moves the keys that are columns of one input into it.  If the node can hold rows back,
- * then those that must stay above it go on blind.
+ * then those that must stay above it go on for pruning only.
  */
 static RfKeys *
 keys_of_input(Tracer *tracer, const RfNode *node, const RfKeys *keys, int varno,
@@ -272,7 +272,7 @@ keys_of_input(Tracer *tracer, const RfNode *node, const RfKeys *keys, int varno,
 			!rf_key_project(&key, node->plan->targetlist) ||
 			!rf_expr_enter_input(&key.expr, varno))
 			continue;
-		key.blind |= holds_back && !key_can_move(tracer, &key);
+		key.prune_only |= holds_back && !key_can_move(tracer, &key);
 		rf_keys_add(result, &key);
 	}
 	return result;
@@ -335,7 +335,7 @@ add_transferred_keys(Tracer *tracer, RfNode *join, RfKeys *const own[2], RfSide 
 
 			if (!rf_key_transfer(&key, join, other) || !rf_afford_key(join, key.expr))
 				continue;
-			key.blind |= !key_can_move(tracer, &key);
+			key.prune_only |= !key_can_move(tracer, &key);
 			rf_keys_add(keys, &key);
 		}
 	}
@@ -549,7 +549,7 @@ trace(Tracer *tracer, RfNode *node, Route route)
  * is read no further than planned, if the part of it that streams lies above a guard.
  */
 static bool
-keeps_within_range(const RfSource *source, const RfKeys *keys)
+keeps_within_range(const RfKeySource *source, const RfKeys *keys)
 {
 	const RfKeyType *type = &keys->keys[0].type;
 
@@ -564,7 +564,7 @@ keeps_within_range(const RfSource *source, const RfKeys *keys)
  * if the planning effort does not cover them all.
  */
 List *
-rf_trace(RfPlanner *planner, RfSource *source, const RfKeys *keys)
+rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys)
 {
 	Tracer tracer = {planner, source, NIL};
 	Route route = {0};
