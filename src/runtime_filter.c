@@ -11,7 +11,8 @@
 #include "base/settings.h"
 #include "base/stats.h"
 #include "node/executor_hooks.h"
-#include "planner/planner.h"
+#include "planner/analysis/indexes.h"
+#include "planner/planner_hooks.h"
 
 PG_MODULE_MAGIC;
 

@@ -15,7 +15,8 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/decisions.h"
+#include "planner/planner_hooks.h"
 
 enum
 {

@@ -7,31 +7,21 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_authid.h"
-#include "funcapi.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
 #include "storage/spin.h"
-#include "utils/acl.h"
 #include "utils/hsearch.h"
-#include "utils/rls.h"
 
 #include "base/stats.h"
 
 #define STATS_NAME "runtime_filter"
 #define MAX_TABLES 4096
 
-typedef struct TableKey
-{
-	Oid database;
-	Oid table;
-} TableKey;
-
 typedef struct TableStats
 {
-	TableKey key;
+	RfTableKey key;
 	slock_t mutex; /* for the tally, under the shared lock */
 	RfTally tally;
 } TableStats;
@@ -42,11 +32,8 @@ static shmem_startup_hook_type previous_startup = NULL;
 static HTAB *tables = NULL;
 static LWLock *tables_lock = NULL; /* NULL if the tables are this process's own */
 
-static HASHCTL tables_info = {.keysize = sizeof(TableKey),
+static HASHCTL tables_info = {.keysize = sizeof(RfTableKey),
 							  .entrysize = sizeof(TableStats)};
-
-PG_FUNCTION_INFO_V1(rf_stats);
-PG_FUNCTION_INFO_V1(rf_stats_reset);
 
 static void
 request_memory(void)
@@ -115,7 +102,7 @@ forget_least_scanned(void)
 
 /* Needs the exclusive lock.  Returns NULL if memory is short. */
 static TableStats *
-enter_table(const TableKey *key)
+enter_table(const RfTableKey *key)
 {
 	TableStats *stats;
 	bool found;
@@ -135,7 +122,7 @@ enter_table(const TableKey *key)
 void
 rf_stats_add(Oid table, const RfTally *tally)
 {
-	TableKey key = {MyDatabaseId, table};
+	RfTableKey key = {MyDatabaseId, table};
 	TableStats *stats;
 
 	lock_tables(LW_SHARED);
@@ -155,9 +142,9 @@ rf_stats_add(Oid table, const RfTally *tally)
 	unlock_tables();
 }
 
-/* A copy, so that no lock is held while the catalog is read. */
-static List *
-copy_tables(void)
+/* Returns an RfTableTally for each table: a copy, so that no lock is held on return. */
+List *
+rf_stats_copy(void)
 {
 	List *copies = NIL;
 	TableStats *stats;
@@ -167,10 +154,10 @@ copy_tables(void)
 	hash_seq_init(&scan, tables);
 	while ((stats = hash_seq_search(&scan)) != NULL)
 	{
-		TableStats *copy = palloc(sizeof(TableStats));
+		RfTableTally *copy = palloc(sizeof(RfTableTally));
 
 		SpinLockAcquire(&stats->mutex);
-		*copy = *stats;
+		*copy = (RfTableTally){stats->key, stats->tally};
 		SpinLockRelease(&stats->mutex);
 		copies = lappend(copies, copy);
 	}
@@ -178,58 +165,9 @@ copy_tables(void)
 	return copies;
 }
 
-/* Counts of rows say something about them, so they are for those who may see them all. */
-static bool
-may_see(const TableKey *key)
-{
-	bool is_missing = false;
-
-	if (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS))
-		return true;
-	return key->database == MyDatabaseId &&
-		   pg_class_aclcheck_ext(key->table, GetUserId(), ACL_SELECT, &is_missing) ==
-			   ACLCHECK_OK &&
-		   check_enable_rls(key->table, InvalidOid, true) != RLS_ENABLED;
-}
-
-Datum
-rf_stats(PG_FUNCTION_ARGS)
-{
-	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	ListCell *cell;
-
-	if (tables_lock == NULL)
-		ereport(
-			NOTICE,
-			(errmsg(
-				 "runtime filter statistics cover this session only, without its parallel workers"),
-			 errhint(
-				 "Add runtime_filter to \"shared_preload_libraries\" and restart the server.")));
-
-	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, copy_tables())
-	{
-		const TableStats *stats = lfirst(cell);
-		const RfTally *tally = &stats->tally;
-		Datum values[] = {ObjectIdGetDatum(stats->key.database),
-						  ObjectIdGetDatum(stats->key.table),
-						  Int64GetDatum(tally->scans),
-						  Int64GetDatum(tally->rows_tested),
-						  Int64GetDatum(tally->rows_removed),
-						  Int64GetDatum(tally->partitions_pruned),
-						  Int64GetDatum(tally->blocks_skipped),
-						  Int64GetDatum(tally->filters_paused),
-						  Int64GetDatum(tally->filters_degraded)};
-		bool nulls[lengthof(values)] = {0};
-
-		if (may_see(&stats->key))
-			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-	}
-	return (Datum) 0;
-}
-
-Datum
-rf_stats_reset(PG_FUNCTION_ARGS)
+/* Forgets the counts of all tables. */
+void
+rf_stats_clear(void)
 {
 	const TableStats *stats;
 	HASH_SEQ_STATUS scan;
@@ -239,5 +177,11 @@ rf_stats_reset(PG_FUNCTION_ARGS)
 	while ((stats = hash_seq_search(&scan)) != NULL)
 		hash_search(tables, &stats->key, HASH_REMOVE, NULL);
 	unlock_tables();
-	PG_RETURN_VOID();
+}
+
+/* Do the counts cover all sessions?  They do if the library was preloaded. */
+bool
+rf_stats_are_shared(void)
+{
+	return tables_lock != NULL;
 }

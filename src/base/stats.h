@@ -5,6 +5,8 @@
 #ifndef RF_STATS_H
 #define RF_STATS_H
 
+#include "nodes/pg_list.h"
+
 /* In the order of pg_stat_runtime_filter's columns. */
 typedef struct RfTally
 {
@@ -17,8 +19,23 @@ typedef struct RfTally
 	int64 filters_degraded;
 } RfTally;
 
+typedef struct RfTableKey
+{
+	Oid database;
+	Oid table;
+} RfTableKey;
+
+typedef struct RfTableTally
+{
+	RfTableKey key;
+	RfTally tally;
+} RfTableTally;
+
 extern void rf_stats_init(void);
 extern void rf_stats_add(Oid table, const RfTally *tally);
+extern List *rf_stats_copy(void);
+extern void rf_stats_clear(void);
+extern bool rf_stats_are_shared(void);
 
 static inline void
 rf_tally_add(RfTally *sum, const RfTally *tally)

@@ -12,10 +12,10 @@
 #include "executor/execAsync.h"
 #include "foreign/fdwapi.h"
 
+#include "base/explain_count.h"
 #include "base/settings.h"
 #include "fdw/foreign_scan.h"
 #include "fdw/pushdown.h"
-#include "node/explain.h"
 #include "skip/prune.h"
 
 typedef struct RemoteScan
@@ -223,7 +223,7 @@ attach(ForeignScanState *node, const List *own)
 			continue;
 		if (remote->pushdown == NULL)
 			remote->pushdown = rf_pushdown_create(node, remote->original);
-		rf_pushdown_add(remote->pushdown, probe, spec->param);
+		rf_pushdown_add(remote->pushdown, probe, spec);
 	}
 }
 

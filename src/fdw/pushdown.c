@@ -88,6 +88,7 @@ struct RfPushdown
 	ForeignScanState *node;
 	const FdwRoutine *routine;
 	List *filters;
+	bool quals_can_fail;
 
 	/* Under which postgres_fdw began the scan */
 	Oid user;
@@ -142,7 +143,7 @@ paying_rows(const RfPushdown *pushdown)
 }
 
 void
-rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, int param)
+rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, const RfRemoteSpec *spec)
 {
 	Filter *filter;
 
@@ -153,8 +154,9 @@ rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, int param)
 
 	filter = palloc0(sizeof(Filter));
 	filter->probe = probe;
+	pushdown->quals_can_fail = spec->quals_can_fail;
 	for (int i = 0; i < probe->use->ncolumns; i++)
-		filter->columns[i].param = param + i * RF_REMOTE_PARAMS;
+		filter->columns[i].param = spec->param + i * RF_REMOTE_PARAMS;
 	pushdown->filters = lappend(pushdown->filters, filter);
 }
 
@@ -222,7 +224,8 @@ inspect_shard(RfPushdown *pushdown)
 		for (int i = 0; i < filter->probe->use->ncolumns; i++)
 			keys = bms_add_member(keys, table_column(filter, i)->varattno);
 	}
-	pushdown->shard = rf_shard_inspect(pushdown->node, keys, may_stop_early);
+	pushdown->shard =
+		rf_shard_inspect(pushdown->node, keys, may_stop_early, pushdown->quals_can_fail);
 	pushdown->context = AllocSetContextCreate(
 		CurrentMemoryContext, "runtime filter pushdown", ALLOCSET_DEFAULT_SIZES);
 

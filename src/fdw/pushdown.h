@@ -12,7 +12,8 @@
 typedef struct RfPushdown RfPushdown;
 
 extern RfPushdown *rf_pushdown_create(ForeignScanState *node, const FdwRoutine *routine);
-extern void rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, int param);
+extern void rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe,
+							const RfRemoteSpec *spec);
 extern void rf_pushdown_update(RfPushdown *pushdown);
 extern const char *rf_pushdown_describe(const RfPushdown *pushdown);
 

@@ -23,7 +23,6 @@
 #include "foreign/foreign.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -32,7 +31,6 @@
 
 #include "fdw/shard.h"
 #include "filter/key.h"
-#include "planner/planner.h"
 
 /* The fdw_private of a scan of one table */
 enum
@@ -319,16 +317,6 @@ travels_unchanged(const FormData_pg_attribute *local, char **answer)
 	}
 }
 
-/* To the other server, a parameter is a constant that we do not know. */
-static Node *
-hide_params_mutator(Node *node, void *context)
-{
-	if (node != NULL && IsA(node, Param))
-		return (Node *) makeNullConst(exprType(node), exprTypmod(node),
-									  exprCollation(node));
-	return expression_tree_mutator(node, hide_params_mutator, context);
-}
-
 /* The columns in the conditions that postgres_fdw sends, and perhaps those it fetches. */
 static Bitmapset *
 used_columns(const ForeignScan *plan, bool with_fetched)
@@ -375,7 +363,8 @@ columns_query(Relation table, const Bitmapset *attnos)
  * before the end of the scan.
  */
 RfShard *
-rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys, bool may_stop_early)
+rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys, bool may_stop_early,
+				 bool quals_can_fail)
 {
 	const ForeignScan *plan = plan_of(node);
 	Relation table = node->ss.ss_currentRelation;
@@ -386,9 +375,7 @@ rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys, bool may_stop_ea
 
 	shard->columns =
 		palloc0(sizeof(RfShardColumn) * (RelationGetNumberOfAttributes(table) + 1));
-	shard->can_fail =
-		list_length(answers) < bms_num_members(attnos) ||
-		rf_expr_can_fail(hide_params_mutator((Node *) plan->fdw_recheck_quals, NULL));
+	shard->can_fail = quals_can_fail || list_length(answers) < bms_num_members(attnos);
 
 	foreach(cell, answers)
 	{

@@ -36,7 +36,7 @@ typedef enum RfShardPlace
 
 extern bool rf_shard_query_is_plain(const ForeignScanState *node);
 extern RfShard *rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys,
-								 bool may_stop_early);
+								 bool may_stop_early, bool quals_can_fail);
 extern const char *rf_shard_find_function(ForeignScanState *node, const RfShard *shard);
 extern void rf_shard_restart(ForeignScanState *node, const FdwRoutine *routine,
 							 const char *in_scan, const char *above_scan, List *params);

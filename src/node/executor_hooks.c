@@ -10,12 +10,12 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
-#include "base/compat.h"
 #include "base/settings.h"
 #include "fdw/foreign_scan.h"
 #include "node/build/build.h"
 #include "node/executor_hooks.h"
 #include "node/scan/scan.h"
+#include "node/scan/scan_state.h"
 #include "node/wrapper.h"
 
 typedef struct Linker
@@ -45,7 +45,7 @@ enable_build(Linker *linker, PlanState *node, PlanState *join)
 static bool
 is_build(const PlanState *node, RfBuildMode mode)
 {
-	return rf_is_provided_by(node, &rf_build_methods) &&
+	return rf_is_provided_by(node, RF_BUILD_NAME) &&
 		   ((const RfBuildState *) node)->spec.mode == mode;
 }
 
@@ -53,13 +53,13 @@ is_build(const PlanState *node, RfBuildMode mode)
 static void
 link_join(Linker *linker, PlanState *join, PlanState *first)
 {
-	while (rf_is_provided_by(first, &rf_scan_methods) && outerPlanState(first) != NULL)
+	while (rf_is_provided_by(first, RF_SCAN_NAME) && outerPlanState(first) != NULL)
 		first = outerPlanState(first);
 	if (!IsA(first, HashState) && !IsA(first, SortState))
 		return;
 
-	for (PlanState *node = outerPlanState(first);
-		 rf_is_provided_by(node, &rf_build_methods); node = outerPlanState(node))
+	for (PlanState *node = outerPlanState(first); rf_is_provided_by(node, RF_BUILD_NAME);
+		 node = outerPlanState(node))
 		if (rf_build_can_repeat(((RfBuildState *) node)->spec.mode))
 			enable_build(linker, node, join);
 }
@@ -85,10 +85,9 @@ link_gather(PlanState *gather, const Bitmapset *sent_params)
 
 	for (node = outerPlanState(gather); node != NULL; node = outerPlanState(node))
 	{
-		if (rf_is_provided_by(node, &rf_scan_methods))
+		if (rf_is_provided_by(node, RF_SCAN_NAME))
 			scan = (RfScanState *) node;
-		else if (node->plan->parallel_aware &&
-				 !rf_is_provided_by(node, &rf_build_methods))
+		else if (node->plan->parallel_aware && !rf_is_provided_by(node, RF_BUILD_NAME))
 			break;
 	}
 	if (scan != NULL && node != NULL)
@@ -112,7 +111,7 @@ link_node(PlanState *node, void *context)
 		enable_build(linker, outerPlanState(node), node);
 	else if (is_build(node, RF_BUILD_READ_AHEAD))
 		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
-	else if (rf_is_provided_by(node, &rf_scan_methods))
+	else if (rf_is_provided_by(node, RF_SCAN_NAME))
 		((RfScanState *) node)->hash_joins = linker->hash_joins;
 	else if (IsA(node, GatherState))
 		link_gather(node, ((Gather *) node->plan)->initParam);
@@ -156,7 +155,7 @@ start_executor(QueryDesc *query, int eflags)
 static bool
 expect_stop(PlanState *node, void *context)
 {
-	if (rf_is_provided_by(node, &rf_build_methods))
+	if (rf_is_provided_by(node, RF_BUILD_NAME))
 		rf_build_expect_stop((RfBuildState *) node);
 	return planstate_tree_walker(node, expect_stop, context);
 }

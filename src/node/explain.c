@@ -12,21 +12,15 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
+#include "base/explain_count.h"
 #include "fdw/foreign_scan.h"
-#include "node/build/build.h"
-#include "node/executor_hooks.h"
+#include "node/build/build_state.h"
 #include "node/explain.h"
-#include "node/scan/scan.h"
+#include "node/scan/scan_state.h"
+#include "node/wrapper.h"
 
 #define FILTERS_GROUP "Runtime Filters"
 #define FILTER_GROUP "Runtime Filter"
-
-void
-rf_explain_count(const char *label, int64 count, ExplainState *es)
-{
-	if (es->analyze && (count > 0 || es->format != EXPLAIN_FORMAT_TEXT))
-		ExplainPropertyInteger(label, NULL, count, es);
-}
 
 static char *
 deparse_key(const PlanState *node, List *exprs, List *ancestors, ExplainState *es)
@@ -133,7 +127,7 @@ count_pruned(PlanState *node, void *context)
 	const RfProbe *probes = NULL;
 	int nprobes = 0;
 
-	if (rf_is_provided_by(node, &rf_scan_methods))
+	if (rf_is_provided_by(node, RF_SCAN_NAME))
 	{
 		probes = ((RfScanState *) node)->probes;
 		nprobes = ((RfScanState *) node)->nprobes;

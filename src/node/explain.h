@@ -6,10 +6,8 @@
 #define RF_EXPLAIN_H
 
 #include "base/compat.h"
-#include "base/stats.h"
 
 extern void rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es);
 extern void rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es);
-extern void rf_explain_count(const char *label, int64 count, ExplainState *es);
 
 #endif /* RF_EXPLAIN_H */

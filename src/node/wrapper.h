@@ -9,6 +9,7 @@
 #define RF_WRAPPER_H
 
 #include "executor/executor.h"
+#include "nodes/extensible.h"
 
 static inline void
 rf_wrapper_begin(PlanState *node, int eflags)
@@ -24,6 +25,14 @@ rf_wrapper_rescan(PlanState *node)
 {
 	if (outerPlanState(node)->chgParam == NULL)
 		ExecReScan(outerPlanState(node));
+}
+
+/* Is it a custom scan of the provider with this name? */
+static inline bool
+rf_is_provided_by(const PlanState *node, const char *provider)
+{
+	return IsA(node, CustomScanState) &&
+		   strcmp(((const CustomScanState *) node)->methods->CustomName, provider) == 0;
 }
 
 /* The node of a list that has this plan_node_id, or NULL. */

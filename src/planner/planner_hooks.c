@@ -2,6 +2,10 @@
  * planner_hooks.c
  *	  The planner hook.
  *
+ * A plan goes one way: it is mirrored (analysis/), filters are placed in the mirror
+ * (placement/), and the plan is rewritten to match (rewrite.c).  If some joins are better
+ * made otherwise (paths/), the changed plan goes through the first two once more.
+ *
  * Filters are added after the planner, and any other extension's hook, has finished.  A
  * plan that gets no filter is returned untouched.  So is one that is too deep (depth.c),
  * and one that takes too much work gets filters for some of its joins only (effort.c).
@@ -12,10 +16,13 @@
 #include "optimizer/planner.h"
 
 #include "base/settings.h"
-#include "planner/planner.h"
-
-#define TOO_DEEP "the plan is too deep for max_stack_depth to leave room for filters"
-#define OUT_OF_EFFORT "the statement's filters would take too much effort to plan"
+#include "planner/analysis/effort.h"
+#include "planner/analysis/indexes.h"
+#include "planner/analysis/tree.h"
+#include "planner/paths/trades.h"
+#include "planner/placement/place.h"
+#include "planner/planner_hooks.h"
+#include "planner/rewrite.h"
 
 static planner_hook_type previous_planner = NULL;
 static set_join_pathlist_hook_type previous_join_hook = NULL;
@@ -61,47 +68,6 @@ plan_without_filters(RfPlanner *planner, Query *query, const char *text,
 	PG_END_TRY();
 }
 
-static void
-consider_join(RfPlanner *planner, RfNode *join)
-{
-	RfDecision refusal = {.join = join,
-						  .source = rf_child(join, RF_INNER),
-						  .target = rf_child(join, RF_OUTER)};
-
-	rf_release_effort(join);
-	if (rf_out_of_effort(planner))
-		refusal.reason = OUT_OF_EFFORT;
-	else if (rf_join_keys_have_side_effects(planner, join))
-		refusal.reason = "the join's key calls a volatile function";
-
-	if (refusal.reason != NULL)
-		rf_decide(planner, refusal);
-	else
-		rf_plan_join(planner, join);
-}
-
-/*
- * Takes an RfPlanner that is as plan_without_filters() left it.  The plan is not changed,
- * so this can be repeated with a new RfPlanner, for as long as the effort lasts.
- */
-static void
-choose_filters(RfPlanner *planner, int cursor_options)
-{
-	ListCell *cell;
-
-	rf_mirror_plan(planner, cursor_options);
-	if (planner->too_deep)
-	{
-		rf_decide(planner, (RfDecision){.reason = TOO_DEEP});
-		return;
-	}
-
-	rf_reserve_effort(planner);
-	foreach(cell, planner->joins)
-		consider_join(planner, lfirst(cell));
-	rf_drop_idle_chains(planner);
-}
-
 /* Returns this planner, or a second one if some joins have been changed. */
 static RfPlanner *
 choose_joins_and_filters(RfPlanner *planner, int cursor_options)
@@ -110,14 +76,16 @@ choose_joins_and_filters(RfPlanner *planner, int cursor_options)
 	RfPlanner *second;
 	List *trades;
 
-	choose_filters(planner, cursor_options);
+	rf_mirror_plan(planner, cursor_options);
+	rf_place_filters(planner);
 	if (planner->too_deep || rf_out_of_effort(planner) ||
 		(trades = rf_make_trades(planner)) == NIL)
 		return planner;
 
 	second = palloc(sizeof(RfPlanner));
 	*second = blank;
-	choose_filters(second, cursor_options);
+	rf_mirror_plan(second, cursor_options);
+	rf_place_filters(second);
 	if (!rf_out_of_effort(second) && rf_confirm_trades(second, trades))
 		return second;
 	rf_undo_trades(trades);
@@ -150,26 +118,6 @@ rf_plan_and_explain(Query *query, const char *text)
 	planner->explaining = true;
 	plan_without_filters(planner, query, text, CURSOR_OPT_PARALLEL_OK, NULL);
 	return choose_joins_and_filters(planner, CURSOR_OPT_PARALLEL_OK);
-}
-
-/* Records a line for runtime_filter_why(), if that is what the query is planned for. */
-void
-rf_decide(RfPlanner *planner, RfDecision decision)
-{
-	RfDecision *copy;
-
-	if (!planner->explaining)
-		return;
-	copy = palloc(sizeof(RfDecision));
-	*copy = decision;
-
-	/* A search that was cut short found nothing, which is not the query's fault. */
-	if (rf_out_of_effort(planner) && decision.join != NULL && decision.site == NULL)
-	{
-		copy->reason = OUT_OF_EFFORT;
-		copy->setting = NULL;
-	}
-	planner->decisions = lappend(planner->decisions, copy);
 }
 
 void

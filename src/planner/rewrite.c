@@ -15,7 +15,11 @@
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/exits.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/benefit.h"
+#include "planner/placement/storage.h"
+#include "planner/rewrite.h"
 
 static int
 add_params(RfPlanner *planner, int count, const Oid *types)
@@ -126,6 +130,7 @@ add_remote(RfPlanner *planner, const RfSite *site)
 	/* The other server fills whole batches, so a filter makes it read further ahead. */
 	remote->use.stay_close |= stopper == RF_STOPPED_BY_PLAN;
 	remote->streams_to_caller = stopper == RF_STOPPED_BY_CALLER;
+	remote->quals_can_fail = site->send && rf_remote_quals_can_fail(site);
 	if (site->send)
 		remote->param = add_params(planner, site->use.ncolumns * RF_REMOTE_PARAMS, NULL);
 	for (int i = 0; i < site->use.ncolumns; i++)
@@ -171,13 +176,13 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 
 /* A node of ours that looks like the given one from above. */
 static CustomScan *
-make_node(const RfNode *node, const CustomScanMethods *methods)
+make_node(const RfNode *node, const char *provider)
 {
 	CustomScan *scan = makeNode(CustomScan);
 
 	scan->scan.plan = **node->link;
 	scan->scan.plan.type = T_CustomScan;
-	scan->methods = methods;
+	scan->methods = GetCustomScanMethods(provider, false);
 
 	/* Only parallel-aware nodes get shared memory, which EXPLAIN's counters need. */
 	scan->scan.plan.parallel_aware = node->in_gather;
@@ -186,9 +191,9 @@ make_node(const RfNode *node, const CustomScanMethods *methods)
 
 /* Puts a node of ours above one, to return its rows as they are. */
 static CustomScan *
-wrap(RfPlanner *planner, const RfNode *node, const CustomScanMethods *methods)
+wrap(RfPlanner *planner, const RfNode *node, const char *provider)
 {
-	CustomScan *scan = make_node(node, methods);
+	CustomScan *scan = make_node(node, provider);
 	Plan *plan = &scan->scan.plan;
 	Plan *child = *node->link;
 	ListCell *cell;
@@ -237,13 +242,13 @@ insert_scan(RfPlanner *planner, RfNode *node)
 
 	if (node->is_heap_scan)
 	{
-		scan = make_node(node, &rf_scan_methods);
+		scan = make_node(node, RF_SCAN_NAME);
 		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
 		scan->scan.scanrelid = rf_scanned_table(node->plan);
 		scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	}
 	else
-		scan = wrap(planner, node, &rf_scan_methods);
+		scan = wrap(planner, node, RF_SCAN_NAME);
 
 	list_sort(node->sites, compare_shares);
 	foreach(cell, node->sites)
@@ -265,7 +270,7 @@ insert_build(RfPlanner *planner, RfNode *node, RfKeySource *source)
 
 	if (source->sites == NIL)
 		return;
-	build = wrap(planner, node, &rf_build_methods);
+	build = wrap(planner, node, RF_BUILD_NAME);
 	if (source->key_scan != NULL)
 	{
 		source->key_scan->plan_node_id = ++planner->last_node_id;

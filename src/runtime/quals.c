@@ -18,6 +18,7 @@
 #include "utils/typcache.h"
 
 #include "filter/collector.h"
+#include "runtime/probe.h"
 #include "runtime/quals.h"
 
 /* A row whose column is NULL or fails the filter fails the scan's quals. */

@@ -5,9 +5,8 @@
 #ifndef RF_QUALS_H
 #define RF_QUALS_H
 
+#include "access/tupdesc.h"
 #include "nodes/pg_list.h"
-
-#include "runtime/probe.h"
 
 extern List *rf_find_page_quals(const List *quals, TupleDesc desc);
 

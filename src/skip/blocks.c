@@ -15,6 +15,8 @@
 
 #include "base/costs.h"
 #include "skip/blocks.h"
+#include "skip/brin.h"
+#include "skip/btree.h"
 
 /* For a table that has never been counted */
 #define GUESSED_ROWS_PER_BLOCK 50

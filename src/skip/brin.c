@@ -18,7 +18,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
-#include "skip/lookup.h"
+#include "skip/brin.h"
 
 /* Rough nanoseconds to test one block range's summary */
 #define RANGE_COST 150

@@ -16,7 +16,7 @@
 
 #include "base/compat.h"
 #include "base/costs.h"
-#include "skip/lookup.h"
+#include "skip/btree.h"
 
 /* Lookups must promise to bring the scan's cost down to this share. */
 #define WORTHWHILE_SHARE 0.8

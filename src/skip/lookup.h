@@ -45,7 +45,6 @@ typedef struct RfSearch
 	TIDBitmap *found;  /* what they all found; NULL before the first */
 } RfSearch;
 
-/* lookup.c */
 extern Relation rf_lookup_open_index(const RfSearch *search, Oid index);
 extern bool rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy,
 							   ScanKey key);
@@ -54,9 +53,5 @@ extern RfExtent rf_extent_intersect(const RfSearch *search, RfExtent a, RfExtent
 extern double rf_extent_cost(const RfSearch *search, RfExtent extent);
 extern void rf_search_narrow(RfSearch *search, const RfLookup *lookup, TIDBitmap *found,
 							 RfExtent extent);
-
-/* brin.c and btree.c take lists of RfLookup. */
-extern void rf_search_brin(RfSearch *search, const List *lookups);
-extern void rf_search_btree(RfSearch *search, const List *lookups);
 
 #endif /* RF_LOOKUP_H */

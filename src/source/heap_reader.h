@@ -5,9 +5,7 @@
 #ifndef RF_HEAP_READER_H
 #define RF_HEAP_READER_H
 
-#include "base/compat.h"
 #include "base/internals/shared_buffers.h"
-#include "base/stats.h"
 #include "skip/blocks.h"
 
 typedef struct RfHeapReader

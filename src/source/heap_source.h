@@ -5,8 +5,6 @@
 #ifndef RF_HEAP_SOURCE_H
 #define RF_HEAP_SOURCE_H
 
-#include "runtime/probe.h"
-#include "source/heap_deform.h"
 #include "source/heap_reader.h"
 
 typedef struct RfHeapScan

@@ -115,6 +115,7 @@ code_remote(Codec *codec, RfRemoteSpec *remote)
 	CODE(remote->table);
 	CODE(remote->param);
 	CODE(remote->streams_to_caller);
+	CODE(remote->quals_can_fail);
 	code_use(codec, &remote->use);
 }
 

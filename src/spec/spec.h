@@ -111,6 +111,7 @@ typedef struct RfRemoteSpec
 	Oid table; /* to count its work for, unless a RuntimeFilterScan above does */
 	int param; /* the first of RF_REMOTE_PARAMS per column; -1 to send nothing */
 	bool streams_to_caller; /* use.stay_close, if that asks for some rows only */
+	bool quals_can_fail;	/* those that the other server evaluates */
 	RfUseSpec use;
 } RfRemoteSpec;
 
@@ -159,9 +160,6 @@ typedef struct RfBuildSpec
 
 #define RF_BUILD_NAME "RuntimeFilterBuild"
 #define RF_SCAN_NAME "RuntimeFilterScan"
-
-extern const CustomScanMethods rf_build_methods;
-extern const CustomScanMethods rf_scan_methods;
 
 extern void rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan);
 extern void rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan);

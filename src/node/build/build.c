@@ -13,6 +13,7 @@
 
 #include "base/settings.h"
 #include "node/build/build.h"
+#include "node/build/build_modes.h"
 #include "node/build/screen.h"
 #include "node/explain.h"
 #include "node/wrapper.h"

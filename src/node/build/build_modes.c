@@ -12,7 +12,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "node/build/build.h"
+#include "node/build/build_modes.h"
 
 /* A build gives up if more than one key in so many is toasted, beyond the first few. */
 #define ROWS_PER_TOASTED_KEY 32

@@ -12,6 +12,7 @@
 
 #include "base/compat.h"
 #include "node/build/screen.h"
+#include "runtime/probe.h"
 #include "runtime/quals.h"
 
 /* A table with fewer pages does not repay the preparations. */

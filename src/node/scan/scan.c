@@ -12,11 +12,12 @@
 #include "miscadmin.h"
 #include "utils/rel.h"
 
-#include "base/compat.h"
 #include "base/settings.h"
 #include "node/build/on_demand_trigger.h"
 #include "node/explain.h"
 #include "node/scan/scan.h"
+#include "node/scan/scan_parallel.h"
+#include "node/scan/scan_state.h"
 #include "node/wrapper.h"
 #include "skip/prune.h"
 
@@ -36,26 +37,6 @@ static bool
 reads_table(const RfScanState *state)
 {
 	return state->css.ss.ss_currentRelation != NULL;
-}
-
-void
-rf_scan_prepare(RfScanState *state)
-{
-	PlanState *node = &state->css.ss.ps;
-
-	if (state->spec.uses != NIL)
-		return;
-	rf_scan_spec_decode(&state->spec, (CustomScan *) node->plan);
-
-	/* The filters belong to the plan that EvalPlanQual has interrupted. */
-	if (node->state->es_epq_active != NULL)
-		return;
-
-	state->nprobes = list_length(state->spec.uses);
-	state->probes = palloc(sizeof(RfProbe) * state->nprobes);
-	state->slot_probes.probes = palloc(sizeof(RfProbe *) * state->nprobes);
-	for (int i = 0; i < state->nprobes; i++)
-		rf_probe_init(&state->probes[i], list_nth(state->spec.uses, i), node->state);
 }
 
 /* EXPLAIN ANALYZE must not tell how many hidden rows have a given key. */

@@ -5,57 +5,8 @@
 #ifndef RF_SCAN_H
 #define RF_SCAN_H
 
-#include "node/scan/workers.h"
-#include "source/heap_source.h"
+#include "nodes/extensible.h"
 
-typedef enum RfScanPhase
-{
-	RF_SCAN_WAITING, /* for its first fetch since the last rescan */
-	RF_SCAN_RUNNING,
-	RF_SCAN_FINISHED
-} RfScanPhase;
-
-typedef struct RfScanState
-{
-	CustomScanState css;
-	RfScanPhase phase;
-	bool may_filter; /* by the settings when the executor started */
-	bool may_prune;
-	List *hash_joins; /* of this process; all those above the node are among them */
-
-	/* Set up by rf_scan_prepare(), which a partition that is never read can do without */
-	RfScanSpec spec;
-	int nprobes;
-	RfProbe *probes;
-	RfProbeSet slot_probes;
-	bool stay_close;
-	uint64 rows_read; /* from the node below it, since the last rescan */
-	int64 start;	  /* the buffer clock at that time */
-	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
-	int poll_interval;
-
-	RfTally tally;
-
-	/* If it reads a table itself */
-	RfHeapScan *heap;
-
-	/* In a parallel plan */
-	struct RfSharedScan *shared;
-	ParallelTableScanDesc parallel_scan;
-	int nprocesses;
-	RfSharedRange *shared_range; /* or NULL; in the leader */
-	RfTally workers;			 /* what they have done; in the leader, for EXPLAIN */
-} RfScanState;
-
-extern void rf_scan_prepare(RfScanState *state);
-
-/* scan_parallel.c */
-extern Size rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context);
-extern void rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context,
-								   void *memory);
-extern void rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context,
-									 void *memory);
-extern void rf_scan_initialize_worker(CustomScanState *node, shm_toc *toc, void *memory);
-extern void rf_scan_shutdown(CustomScanState *node);
+extern const CustomScanMethods rf_scan_methods;
 
 #endif /* RF_SCAN_H */

@@ -11,7 +11,8 @@
 #include "access/tableam.h"
 #include "storage/spin.h"
 
-#include "node/scan/scan.h"
+#include "node/scan/scan_parallel.h"
+#include "node/scan/scan_state.h"
 
 typedef struct SharedProbe
 {

@@ -10,11 +10,11 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "tcop/tcopprot.h"
 
-#include "planner/planner.h"
+#include "base/internals/stack.h"
+#include "planner/analysis/depth.h"
+#include "planner/analysis/safety.h"
 
 /*
  * What we allow for each level of the original plan.  A level becomes three or so if it
@@ -23,41 +23,11 @@
  */
 #define STACK_PER_LEVEL 4096
 
-/* For what is called at the bottom: catalog lookups, and walks over a key. */
-#define STACK_RESERVE (32 * 1024)
-
-/* The bytes that are left beyond the reserve; negative if it has been broken into. */
-static int64
-stack_room(void)
-{
-	/* The only way to read the point that core measures from is to replace it. */
-	pg_stack_base_t base = set_stack_base();
-	int64 used = 0;
-
-	restore_stack_base(base);
-
-	/* Some versions set none in single-user mode. */
-	if (base != NULL)
-		used = (int64) ((intptr_t) base - (intptr_t) __builtin_frame_address(0));
-	return (int64) max_stack_depth * 1024 - STACK_RESERVE - Max(used, -used);
-}
-
 /* How many levels a plan may have, if it is to get filters. */
 int
 rf_depth_limit(void)
 {
-	return (int) (stack_room() / STACK_PER_LEVEL);
-}
-
-/*
- * For recursions that the plan's depth does not bound, such as those over expressions.
- * They call this instead of check_stack_depth(), and give their most cautious answer if
- * it is true.
- */
-bool
-rf_stack_is_low(void)
-{
-	return stack_room() < 0;
+	return (int) (rf_stack_room() / STACK_PER_LEVEL);
 }
 
 typedef struct Heights

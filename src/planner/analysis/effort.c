@@ -15,7 +15,7 @@
 
 #include "nodes/nodeFuncs.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/effort.h"
 
 /* What is earned by the planner's search. */
 #define STEPS_PER_STATEMENT 150

@@ -9,18 +9,8 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
-#include "planner/planner.h"
-
-/* Does a row of this input that has no partner play no part in the join's result? */
-bool
-rf_join_discards(JoinType jointype, RfSide side)
-{
-	if (jointype == JOIN_INNER || jointype == JOIN_SEMI || jointype == JOIN_RIGHT_SEMI)
-		return true;
-	if (side == RF_OUTER)
-		return jointype == JOIN_RIGHT || jointype == JOIN_RIGHT_ANTI;
-	return jointype == JOIN_LEFT || jointype == JOIN_ANTI;
-}
+#include "planner/analysis/equality.h"
+#include "planner/analysis/keys.h"
 
 static bool
 same_column(const Expr *a, const Expr *b)

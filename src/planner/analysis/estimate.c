@@ -11,7 +11,10 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
-#include "planner/planner.h"
+#include "planner/analysis/effort.h"
+#include "planner/analysis/estimate.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/origin.h"
 
 /*
  * The share of a node's rows that outlive the filters accepted so far.  Joins are planned

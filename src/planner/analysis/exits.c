@@ -15,7 +15,7 @@
 #include "optimizer/optimizer.h"
 
 #include "base/compat.h"
-#include "planner/planner.h"
+#include "planner/analysis/exits.h"
 
 /* In cpu_tuple_cost: a row, its part of a page, and a simple condition */
 #define PLAIN_ROW_COST 3

@@ -19,7 +19,10 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/expense.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/origin.h"
+#include "planner/analysis/safety.h"
 
 #define OPERATOR_COST 10 /* this is cpu_operator_cost */
 #define HASH_COST 10	 /* of a short string, by ourselves */

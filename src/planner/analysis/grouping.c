@@ -8,7 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
-#include "planner/planner.h"
+#include "planner/analysis/grouping.h"
 
 typedef struct Grouping
 {

@@ -15,7 +15,7 @@
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/indexes.h"
 
 static get_relation_info_hook_type previous_hook = NULL;
 

@@ -14,7 +14,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/keys.h"
 
 /*
  * Strips casts that leave the key's code and its order as they are.  The cast from

@@ -13,7 +13,10 @@
 
 #include "base/compat.h"
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/effort.h"
+#include "planner/analysis/equality.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/origin.h"
 
 static List *add_origins(List *origins, RfNode *node, const RfKey *key, bool reachable);
 

@@ -20,7 +20,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "planner/planner.h"
+#include "base/internals/stack.h"
+#include "planner/analysis/safety.h"
+#include "planner/analysis/volatility.h"
 
 /* The expressions that a node evaluates, apart from its target list and qual. */
 static List *

@@ -33,7 +33,9 @@
 #include "utils/typcache.h"
 
 #include "base/compat.h"
-#include "planner/planner.h"
+#include "base/internals/stack.h"
+#include "planner/analysis/effort.h"
+#include "planner/analysis/volatility.h"
 
 #define is_built_in(oid) ((oid) < FirstNormalObjectId)
 
@@ -213,6 +215,16 @@ handling_is_volatile(Oid type)
 		   json_cast_is_volatile(type);
 }
 
+/* A constraint has no subquery, so all that it runs is in the expression. */
+static bool
+constraint_walker(Node *node, void *planner)
+{
+	if (node == NULL)
+		return false;
+	return rf_stack_is_low() || rf_step_is_volatile(planner, node) ||
+		   expression_tree_walker(node, constraint_walker, planner);
+}
+
 /* The constraints include those of the domains that this one is based on. */
 static bool
 constraints_are_volatile(RfPlanner *planner, Oid domain)
@@ -223,8 +235,8 @@ constraints_are_volatile(RfPlanner *planner, Oid domain)
 
 	InitDomainConstraintRef(domain, ref, CurrentMemoryContext, false);
 	foreach(cell, ref->constraints)
-		if (rf_expr_has_side_effects(
-				planner, (Node *) lfirst_node(DomainConstraintState, cell)->check_expr))
+		if (constraint_walker(
+				(Node *) lfirst_node(DomainConstraintState, cell)->check_expr, planner))
 			return true;
 	return false;
 }

@@ -19,7 +19,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/equality.h"
+#include "planner/paths/hash_join.h"
 
 /* The conditions that a scan has its one index answer, or NIL if it is no such scan. */
 static List *

@@ -31,7 +31,14 @@
 #include "base/costs.h"
 #include "base/settings.h"
 #include "filter/keylist.h"
-#include "planner/planner.h"
+#include "planner/analysis/estimate.h"
+#include "planner/analysis/exits.h"
+#include "planner/analysis/expense.h"
+#include "planner/analysis/indexes.h"
+#include "planner/analysis/safety.h"
+#include "planner/paths/hash_join.h"
+#include "planner/paths/trades.h"
+#include "planner/placement/timing.h"
 
 /* The loop must be expected to cost this many times as much. */
 #define MARGIN 1.5

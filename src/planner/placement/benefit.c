@@ -16,7 +16,13 @@
 
 #include "base/costs.h"
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/decisions.h"
+#include "planner/analysis/estimate.h"
+#include "planner/analysis/exits.h"
+#include "planner/analysis/expense.h"
+#include "planner/analysis/indexes.h"
+#include "planner/placement/benefit.h"
+#include "planner/placement/storage.h"
 
 /*
  * A filter above a scan sees only what the scan returns.  It needs this share of a big

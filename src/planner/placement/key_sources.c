@@ -9,7 +9,13 @@
 #include "postgres.h"
 
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/decisions.h"
+#include "planner/analysis/equality.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/key_sources.h"
+#include "planner/placement/on_demand.h"
+#include "planner/placement/read_ahead.h"
 
 /* The node whose rows the join reads in full before it reads its other input, or NULL. */
 static RfNode *
@@ -81,49 +87,6 @@ get_join_keys(RfPlanner *planner, RfNode *join, RfSide target, RfKeys keys[2],
 	*whole_key = !skipped;
 }
 
-/* Keeps a copy of the proposal, if it has a site that is worth it. */
-void
-rf_try_source(RfPlanner *planner, const RfKeySource *proposal, const RfKeys *target_keys)
-{
-	RfKeySource *source = palloc(sizeof(RfKeySource));
-	List *sites = NIL;
-
-	*source = *proposal;
-	if (rf_dynamic_semijoin_reduction_multicolumn)
-		sites = rf_trace(planner, source, target_keys);
-	else
-		for (int i = 0; i < target_keys->count; i++)
-		{
-			RfKeys single = {1, {target_keys->keys[i]}};
-
-			sites = list_concat(sites, rf_trace(planner, source, &single));
-		}
-
-	if (sites != NIL && (sites = rf_choose_timing(source, sites)) == NIL)
-	{
-		rf_decide(
-			planner,
-			(RfDecision){
-				.join = source->join,
-				.source = source->node,
-				.target = source->target,
-				.reason =
-					"the query may finish without the keys, or would read an input again for them",
-				.setting = "adaptive"});
-		return;
-	}
-
-	rf_weigh_sites(planner, source, sites);
-	if (source->sites == NIL)
-		return;
-	planner->sources = lappend(planner->sources, source);
-	if (source->spec.mode == RF_BUILD_ON_DEMAND)
-		source->join->on_demand_source = source;
-	else
-		source->node->sources = lappend(source->node->sources, source);
-	source->node->read_ahead |= source->spec.mode == RF_BUILD_READ_AHEAD;
-}
-
 /* Says why an input gets no filter at all, or returns false. */
 static bool
 refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision)
@@ -162,60 +125,56 @@ refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision
 	return decision->reason != NULL;
 }
 
-/* Plans the filters of one input of a join, from the keys of the other. */
-static void
-plan_input(RfPlanner *planner, RfNode *join, RfSide side)
+/*
+ * Returns an RfProposal for each way to filter one input of a join by the keys of the
+ * other.  If there is none, the reason is recorded.
+ */
+List *
+rf_propose_sources(RfPlanner *planner, RfNode *join, RfSide side)
 {
 	RfNode *input = rf_child(join, rf_other_side(side));
 	RfKeySource source = {.join = join,
 						  .node = read_first(join, rf_other_side(side)),
 						  .target = rf_child(join, side)};
 	RfDecision decision = {.join = join, .source = input, .target = source.target};
+	bool is_usual_target =
+		source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin));
+	RfProposal *on_demand;
+	List *proposals;
 	RfKeys keys[2];
 
 	/* Most joins of small tables end here, at no cost. */
 	if (source.target->largest_rows < rf_bigtable_minsize_semijoin_reduction &&
 		!source.target->has_partition && !planner->explaining)
-		return;
-
-	if (side == RF_OUTER && rf_try_building_on_demand(planner, join))
-		return;
+		return NIL;
+	if (side == RF_OUTER && (on_demand = rf_propose_on_demand(planner, join)) != NULL)
+		return list_make1(on_demand);
 
 	get_join_keys(planner, join, side, keys, &source.whole_key);
 	if (refuse(planner, side, &keys[side], &decision))
 	{
-		if (source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin)))
+		if (is_usual_target)
 			rf_decide(planner, decision);
+		return NIL;
 	}
-	else if (source.node != NULL)
+	if (source.node != NULL)
 	{
 		source.keys = keys[rf_other_side(side)];
 		source.has_only_join_keys = true;
 		source.spec.mode = input->plan->parallel_aware && IsA(input->plan, Hash) ?
 							   RF_BUILD_SHARED :
 							   RF_BUILD_PRIVATE;
-		rf_try_source(planner, &source, &keys[side]);
+		return list_make1(rf_make_proposal(&source, &keys[side]));
 	}
-	else
+
+	source.spec.mode = RF_BUILD_READ_AHEAD;
+	proposals = rf_propose_reading_ahead(planner, &source, input,
+										 &keys[rf_other_side(side)], &keys[side]);
+	if (proposals == NIL && is_usual_target)
 	{
-		source.spec.mode = RF_BUILD_READ_AHEAD;
-		rf_try_reading_ahead(planner, &source, input, &keys[rf_other_side(side)],
-							 &keys[side]);
-		if (source.node == NULL && side == RF_INNER && !IsA(join->plan, HashJoin))
-		{
-			decision.reason = "the other input is not read first, and is too large or "
-							  "too changeable to be read ahead";
-			rf_decide(planner, decision);
-		}
+		decision.reason = "the other input is not read first, and is too large or "
+						  "too changeable to be read ahead";
+		rf_decide(planner, decision);
 	}
-}
-
-/* The input that is read first is filtered first, as that tightens its own filter. */
-void
-rf_plan_join(RfPlanner *planner, RfNode *join)
-{
-	RfSide first = rf_first_side(join);
-
-	plan_input(planner, join, first);
-	plan_input(planner, join, rf_other_side(first));
+	return proposals;
 }

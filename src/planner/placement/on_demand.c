@@ -17,7 +17,11 @@
 #include "optimizer/optimizer.h"
 
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/equality.h"
+#include "planner/analysis/expense.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/on_demand.h"
 
 /* Those conditions of an index scan that hold for every lookup and are safe to repeat. */
 static List *
@@ -79,9 +83,9 @@ make_key_scan(const RfNode *scan, List *conditions)
 	return plan;
 }
 
-/* Returns whether the join is of this kind. */
-bool
-rf_try_building_on_demand(RfPlanner *planner, RfNode *join)
+/* The source for a join's outer input, if the join is of this kind; or else NULL. */
+RfProposal *
+rf_propose_on_demand(RfPlanner *planner, RfNode *join)
 {
 	RfKeySource source = {.join = join,
 						  .node = rf_child(join, RF_INNER),
@@ -97,20 +101,20 @@ rf_try_building_on_demand(RfPlanner *planner, RfNode *join)
 		!rf_join_discards(((Join *) join->plan)->jointype, RF_OUTER) || !enable_seqscan ||
 		!rf_may_filter_rows() ||
 		join->plan->total_cost < rf_bigtable_minsize_semijoin_reduction * cpu_tuple_cost)
-		return false;
+		return NULL;
 
 	if (IsA(source.node->plan, Memoize))
 		source.node = linitial(source.node->children);
 	if (!IsA(source.node->plan, IndexScan) && !IsA(source.node->plan, BitmapHeapScan))
-		return false;
+		return NULL;
 
 	conditions = own_conditions(source.node);
 	if (conditions == NIL || rf_statement_hides_rows(planner) ||
 		rf_has_side_effects(planner, join))
-		return false;
+		return NULL;
 	get_lookup_keys(join, source.node, keys);
 	if (keys[RF_INNER].count == 0)
-		return false;
+		return NULL;
 
 	foreach(cell, conditions)
 		qual_cost += rf_expr_cost(source.node, lfirst(cell));
@@ -119,6 +123,5 @@ rf_try_building_on_demand(RfPlanner *planner, RfNode *join)
 		qual_cost += rf_encoding_cost(source.node, (Node *) key->expr, &key->type);
 	source.spec.qual_cost = rf_spec_cost(qual_cost);
 	source.key_scan = make_key_scan(source.node, conditions);
-	rf_try_source(planner, &source, &keys[RF_OUTER]);
-	return true;
+	return rf_make_proposal(&source, &keys[RF_OUTER]);
 }

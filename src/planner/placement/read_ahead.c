@@ -11,7 +11,11 @@
 #include "miscadmin.h"
 
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/estimate.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/origin.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/read_ahead.h"
 
 /* Keeping a row costs several times what testing one does. */
 #define AHEAD_MIN_RATIO 8
@@ -112,13 +116,17 @@ best_origin(RfPlanner *planner, const RfKeySource *source, RfNode *input,
 	return best;
 }
 
-/* Tries each key's best origin; keys that have the same one share a source. */
-void
-rf_try_reading_ahead(RfPlanner *planner, RfKeySource *proposal, RfNode *input,
-					 const RfKeys *keys, const RfKeys *target_keys)
+/*
+ * Returns an RfProposal for each key's best origin in a join's input; keys that have the
+ * same one share it.  "proposal" has what they all have in common, and is scribbled on.
+ */
+List *
+rf_propose_reading_ahead(RfPlanner *planner, RfKeySource *proposal, RfNode *input,
+						 const RfKeys *keys, const RfKeys *target_keys)
 {
 	RfOrigin *origins[RF_MAX_COLUMNS];
 	bool whole_key = proposal->whole_key;
+	List *proposals = NIL;
 
 	for (int i = 0; i < keys->count; i++)
 		origins[i] = best_origin(planner, proposal, input, &keys->keys[i]);
@@ -149,6 +157,7 @@ rf_try_reading_ahead(RfPlanner *planner, RfKeySource *proposal, RfNode *input,
 			(proposal->node->parent == input && IsA(input->plan, Sort));
 		proposal->whole_key = whole_key && shared.count == keys->count &&
 							  proposal->node->rows <= input->rows;
-		rf_try_source(planner, proposal, &shared);
+		proposals = lappend(proposals, rf_make_proposal(proposal, &shared));
 	}
+	return proposals;
 }

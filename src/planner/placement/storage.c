@@ -15,7 +15,8 @@
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
-#include "planner/planner.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/storage.h"
 
 /* Makes a partition's expression one of its parent, in the form that the catalog has. */
 static Node *
@@ -118,4 +119,24 @@ rf_site_is_remote(const RfSite *site)
 
 	handler = GetForeignDataWrapper(GetForeignServer(scan->fs_server)->fdwid)->fdwhandler;
 	return strcmp(get_func_name(handler), "postgres_fdw_handler") == 0;
+}
+
+/* To the other server, a parameter is a constant that we do not know. */
+static Node *
+hide_params_mutator(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return (Node *) makeNullConst(exprType(node), exprTypmod(node),
+									  exprCollation(node));
+	return expression_tree_mutator(node, hide_params_mutator, context);
+}
+
+/* Could a condition that a remote site's scan sends to its server raise an error there?
+ */
+bool
+rf_remote_quals_can_fail(const RfSite *site)
+{
+	const ForeignScan *scan = castNode(ForeignScan, site->node->plan);
+
+	return rf_expr_can_fail(hide_params_mutator((Node *) scan->fdw_recheck_quals, NULL));
 }

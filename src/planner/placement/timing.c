@@ -18,7 +18,10 @@
 
 #include "base/costs.h"
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/exits.h"
+#include "planner/analysis/expense.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/timing.h"
 
 /*
  * What may be wasted: a cost that is not noticed once, and a share of the quickest exit.
@@ -32,20 +35,6 @@ typedef struct Allowance
 /* For keys that are merely handy to have early, and for those that a filter depends on */
 static const Allowance if_handy = {10, 0.03};
 static const Allowance if_needed = {100, 0.15};
-
-/*
- * May a source's filter rely on a node being read to its end?  Whether the executor's
- * caller wants all rows is known only when it runs, so the source is marked to be built
- * only then.
- */
-bool
-rf_rely_on_full_run(RfKeySource *source, const RfNode *node)
-{
-	RfStopper stopper = rf_find_stopper(node, source->join);
-
-	source->spec.needs_full_run |= stopper == RF_STOPPED_BY_CALLER;
-	return stopper != RF_STOPPED_BY_PLAN;
-}
 
 /*
  * Suppose that conditions leave far more of the largest table than was estimated, and

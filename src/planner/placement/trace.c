@@ -28,7 +28,13 @@
 
 #include "base/compat.h"
 #include "base/settings.h"
-#include "planner/planner.h"
+#include "planner/analysis/effort.h"
+#include "planner/analysis/equality.h"
+#include "planner/analysis/exits.h"
+#include "planner/analysis/grouping.h"
+#include "planner/analysis/keys.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/trace.h"
 
 /* Rough nanoseconds that a row costs in a node that does any work on it. */
 #define NODE_COST 15
@@ -56,6 +62,20 @@ typedef struct Route
 } Route;
 
 static void trace(Tracer *tracer, RfNode *node, Route route);
+
+/*
+ * May a source's filter rely on a node being read to its end?  Whether the executor's
+ * caller wants all rows is known only when it runs, so the source is marked to be built
+ * only then.
+ */
+static bool
+rely_on_full_run(RfKeySource *source, const RfNode *node)
+{
+	RfStopper stopper = rf_find_stopper(node, source->join);
+
+	source->spec.needs_full_run |= stopper == RF_STOPPED_BY_CALLER;
+	return stopper != RF_STOPPED_BY_PLAN;
+}
 
 /* May the key be evaluated for rows that the join would not have asked for? */
 static bool
@@ -301,7 +321,7 @@ descend(Tracer *tracer, RfNode *child, Route route, const RfKeys *keys)
 	if (looks_ahead(child->parent->plan) && !rf_is_blocking(child->plan))
 	{
 		if (rf_subtree_can_fail(tracer->planner, child, false) &&
-			!rf_rely_on_full_run(tracer->source, child))
+			!rely_on_full_run(tracer->source, child))
 			return 0;
 		route.stay_close |= child->may_stop_early;
 	}
@@ -576,8 +596,7 @@ rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys)
 
 	if (enter_join_input(&tracer, source->target, &route))
 		descend(&tracer, source->target, route, keys);
-	else if (keeps_within_range(source, keys) &&
-			 rf_rely_on_full_run(source, source->join))
+	else if (keeps_within_range(source, keys) && rely_on_full_run(source, source->join))
 		descend(&tracer, source->target, (Route){.fragile = true}, keys);
 
 	if (tracer.sites != NIL)

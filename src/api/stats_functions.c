@@ -1,0 +1,75 @@
+/*
+ * stats_functions.c
+ *	  The functions behind pg_stat_runtime_filter.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_authid.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/rls.h"
+
+#include "base/stats.h"
+
+PG_FUNCTION_INFO_V1(rf_stats);
+PG_FUNCTION_INFO_V1(rf_stats_reset);
+
+/* Counts of rows say something about them, so they are for those who may see them all. */
+static bool
+may_see(const RfTableKey *key)
+{
+	bool is_missing = false;
+
+	if (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS))
+		return true;
+	return key->database == MyDatabaseId &&
+		   pg_class_aclcheck_ext(key->table, GetUserId(), ACL_SELECT, &is_missing) ==
+			   ACLCHECK_OK &&
+		   check_enable_rls(key->table, InvalidOid, true) != RLS_ENABLED;
+}
+
+/* Returns a row for each table whose counts the user may see. */
+Datum
+rf_stats(PG_FUNCTION_ARGS)
+{
+	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	ListCell *cell;
+
+	if (!rf_stats_are_shared())
+		ereport(
+			NOTICE,
+			(errmsg(
+				 "runtime filter statistics cover this session only, without its parallel workers"),
+			 errhint(
+				 "Add runtime_filter to \"shared_preload_libraries\" and restart the server.")));
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, rf_stats_copy())
+	{
+		const RfTableTally *stats = lfirst(cell);
+		const RfTally *tally = &stats->tally;
+		Datum values[] = {ObjectIdGetDatum(stats->key.database),
+						  ObjectIdGetDatum(stats->key.table),
+						  Int64GetDatum(tally->scans),
+						  Int64GetDatum(tally->rows_tested),
+						  Int64GetDatum(tally->rows_removed),
+						  Int64GetDatum(tally->partitions_pruned),
+						  Int64GetDatum(tally->blocks_skipped),
+						  Int64GetDatum(tally->filters_paused),
+						  Int64GetDatum(tally->filters_degraded)};
+		bool nulls[lengthof(values)] = {0};
+
+		if (may_see(&stats->key))
+			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+	return (Datum) 0;
+}
+
+/* The SQL script decides who may call this. */
+Datum
+rf_stats_reset(PG_FUNCTION_ARGS)
+{
+	rf_stats_clear();
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,12 @@
+/*
+ * trace.h
+ *	  Following a join's keys down the input that it filters.
+ */
+#ifndef RF_TRACE_H
+#define RF_TRACE_H
+
+#include "planner/analysis/model.h"
+
+extern List *rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys);
+
+#endif /* RF_TRACE_H */

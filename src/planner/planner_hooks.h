@@ -1,0 +1,13 @@
+/*
+ * planner_hooks.h
+ *	  The planner hook.
+ */
+#ifndef RF_PLANNER_HOOKS_H
+#define RF_PLANNER_HOOKS_H
+
+#include "planner/analysis/model.h"
+
+extern RfPlanner *rf_plan_and_explain(Query *query, const char *text);
+extern void rf_planner_init(void);
+
+#endif /* RF_PLANNER_HOOKS_H */
