@@ -13,6 +13,7 @@
 #include "foreign/fdwapi.h"
 
 #include "base/explain_count.h"
+#include "base/internals/async_append.h"
 #include "base/settings.h"
 #include "fdw/foreign_scan.h"
 #include "fdw/pushdown.h"
@@ -41,55 +42,6 @@ typedef struct RemoteScan
 
 #define remote_of(node) ((RemoteScan *) (node)->fdwroutine)
 
-/*
- * In minor releases such as 16.14 and 18.3, a rescanned Append forgets a fetch that is in
- * flight if the child's own rescan is put off.  When a sibling then needs the connection,
- * postgres_fdw finishes that fetch, and if it has no rows, tells the Append that the
- * child is done with the new scan.  The Append then ends too soon.  As filters make empty
- * fetches common, we use the connection only between these two functions.
- *
- * The first makes the requests that the Append has yet to issue look pending, as
- * postgres_fdw expects of one in flight, and returns them.  The second takes back any
- * answer that they got.
- */
-static List *
-expect_stale_answers(const RemoteScan *remote)
-{
-	const AppendState *append = remote->append;
-	List *requests = NIL;
-
-	if (append == NULL || !remote->is_rescanned)
-		return NIL;
-	for (int i = -1; (i = bms_next_member(append->as_asyncplans, i)) >= 0;)
-	{
-		AsyncRequest *request = append->as_asyncrequests[i];
-
-		if (request->requestee->chgParam != NULL && !request->callback_pending &&
-			!request->request_complete)
-		{
-			request->callback_pending = true;
-			requests = lappend(requests, request);
-		}
-	}
-	return requests;
-}
-
-static void
-discard_stale_answers(const RemoteScan *remote, List *requests)
-{
-	ListCell *cell;
-
-	foreach(cell, requests)
-	{
-		AsyncRequest *request = lfirst(cell);
-
-		if (request->request_complete)
-			remote->append->as_nasyncremain++;
-		request->callback_pending = request->request_complete = false;
-	}
-	list_free(requests);
-}
-
 /* Returns false if no row could join. */
 static bool
 start(ForeignScanState *node)
@@ -103,7 +55,7 @@ start(ForeignScanState *node)
 		return remote->has_rows;
 
 	old = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-	stale = expect_stale_answers(remote);
+	stale = rf_expect_stale_answers(remote->is_rescanned ? remote->append : NULL);
 	remote->has_rows =
 		rf_fetch_filters(remote->probes, remote->nprobes, remote->may_filter,
 						 remote->may_prune, &remote->tally);
@@ -114,7 +66,7 @@ start(ForeignScanState *node)
 			rf_pushdown_update(remote->pushdown);
 		remote->generations = generations;
 	}
-	discard_stale_answers(remote, stale);
+	rf_discard_stale_answers(remote->append, stale);
 	remote->started = true;
 	MemoryContextSwitchTo(old);
 	return remote->has_rows;
@@ -154,9 +106,9 @@ rescan(ForeignScanState *node)
 	remote->started = false;
 	remote->is_rescanned = true;
 
-	stale = expect_stale_answers(remote);
+	stale = rf_expect_stale_answers(remote->is_rescanned ? remote->append : NULL);
 	remote->original->ReScanForeignScan(node);
-	discard_stale_answers(remote, stale);
+	rf_discard_stale_answers(remote->append, stale);
 }
 
 static void

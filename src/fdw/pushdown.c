@@ -28,6 +28,7 @@
 #include "utils/memutils.h"
 #include "utils/typcache.h"
 
+#include "base/internals/fdw_plan.h"
 #include "base/settings.h"
 #include "fdw/pushdown.h"
 #include "fdw/shard.h"
@@ -148,7 +149,8 @@ rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, const RfRemoteSpec *
 	Filter *filter;
 
 	/* Rows that are left out below a guard must be exactly those that it removes. */
-	if (probe->use->guarded || !rf_shard_query_is_plain(pushdown->node) ||
+	if (probe->use->guarded ||
+		!rf_fdw_plan_is_plain((ForeignScan *) pushdown->node->ss.ps.plan) ||
 		scan_rows(pushdown) < rf_bigtable_minsize_semijoin_reduction * LEAST_TABLE_SHARE)
 		return;
 

@@ -1,10 +1,6 @@
 /*
  * shard.c
- *	  What we rely on in postgres_fdw, and what we ask its server before sending a filter.
- *
- * postgres_fdw has no interface for this, but it runs whatever SQL a ForeignScan holds,
- * with the scan's fdw_exprs as parameters.  So a changed copy of the plan node is all
- * that it takes, and connections, transactions and errors remain postgres_fdw's business.
+ *	  What we ask a postgres_fdw server before sending a filter, and how we send it.
  *
  * A foreign table's columns need not have the types of the remote ones: values travel as
  * text.  The remote '007' is our 7, so nothing is sent before the catalog there has shown
@@ -29,17 +25,9 @@
 #include "utils/rel.h"
 #include "utils/varlena.h"
 
+#include "base/internals/fdw_plan.h"
 #include "fdw/shard.h"
 #include "filter/key.h"
-
-/* The fdw_private of a scan of one table */
-enum
-{
-	PRIVATE_SQL,
-	PRIVATE_ATTNOS,
-	PRIVATE_FETCH_SIZE,
-	PRIVATE_LENGTH
-};
 
 #define EQ RF_CORE_OPERATOR("=")
 
@@ -147,26 +135,6 @@ enum
 
 #define plan_of(node) ((ForeignScan *) (node)->ss.ps.plan)
 
-/* Can the remote query be put under a WHERE clause, with the same effect on every row? */
-bool
-rf_shard_query_is_plain(const ForeignScanState *node)
-{
-	const List *private = plan_of(node)->fdw_private;
-	const char *sql;
-
-	if (plan_of(node)->operation != CMD_SELECT ||
-		list_length(private) != PRIVATE_LENGTH ||
-		!IsA(list_nth(private, PRIVATE_SQL), String) ||
-		list_nth(private, PRIVATE_ATTNOS) == NULL ||
-		!IsA(list_nth(private, PRIVATE_ATTNOS), IntList))
-		return false;
-
-	sql = strVal(list_nth(private, PRIVATE_SQL));
-	return strstr(sql, " ORDER BY ") == NULL && strstr(sql, " LIMIT ") == NULL &&
-		   strstr(sql, " OFFSET ") == NULL && strstr(sql, " FOR UPDATE") == NULL &&
-		   strstr(sql, " FOR SHARE") == NULL;
-}
-
 static char *
 option_value(const List *options, const char *name, char *otherwise)
 {
@@ -212,18 +180,6 @@ server_lists_us(Oid server)
 	return false;
 }
 
-static ForeignScan *
-copy_with_query(const ForeignScan *plan, const char *sql, List *attnos, List *params)
-{
-	ForeignScan *copy = palloc(sizeof(ForeignScan));
-
-	*copy = *plan;
-	copy->fdw_private = list_make3(makeString(pstrdup(sql)), attnos,
-								   list_nth(plan->fdw_private, PRIVATE_FETCH_SIZE));
-	copy->fdw_exprs = params;
-	return copy;
-}
-
 /*
  * Runs a query of ours on the scan's connection.  Returns its rows, each an array of
  * ncolumns strings, which must not be NULL.
@@ -247,7 +203,7 @@ ask(const ForeignScanState *node, const char *sql, int ncolumns)
 	}
 
 	/* It looks like a pushed-down join, whose columns are not tied to a table's. */
-	plan = copy_with_query(plan_of(node), sql, numbers, NIL);
+	plan = rf_fdw_plan_with_query(plan_of(node), sql, numbers, NIL);
 	plan->scan = (Scan){.plan = {.type = T_ForeignScan, .targetlist = columns}};
 	plan->fdw_scan_tlist = columns;
 	plan->fdw_recheck_quals = NIL;
@@ -328,7 +284,7 @@ used_columns(const ForeignScan *plan, bool with_fetched)
 		if (lfirst_node(Var, cell)->varattno > 0)
 			attnos = bms_add_member(attnos, lfirst_node(Var, cell)->varattno);
 	if (with_fetched)
-		foreach(cell, list_nth(plan->fdw_private, PRIVATE_ATTNOS))
+		foreach(cell, rf_fdw_fetched_columns(plan))
 			if (lfirst_int(cell) > 0)
 				attnos = bms_add_member(attnos, lfirst_int(cell));
 	return attnos;
@@ -387,7 +343,7 @@ rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys, bool may_stop_ea
 		shard->can_fail |= answer[ANSWER_CAN_FAIL][0] == 't';
 		shard->may_have_function = answer[ANSWER_MAY_READ_CATALOGS][0] == 't';
 
-		if (list_member_int(list_nth(plan->fdw_private, PRIVATE_ATTNOS), attno) &&
+		if (list_member_int(rf_fdw_fetched_columns(plan), attno) &&
 			bms_is_member(attno, keys) &&
 			travels_unchanged(TupleDescAttr(RelationGetDescr(table), attno - 1), answer))
 			shard->columns[attno] =
@@ -420,14 +376,13 @@ rf_shard_restart(ForeignScanState *node, const FdwRoutine *routine, const char *
 				 const char *above_scan, List *params)
 {
 	ForeignScan *plan = plan_of(node);
-	List *attnos = list_nth(plan->fdw_private, PRIVATE_ATTNOS);
+	List *attnos = rf_fdw_fetched_columns(plan);
 	StringInfoData query;
 	const char *sql;
 	ListCell *cell;
 
 	initStringInfo(&query);
-	appendStringInfo(&query, "SELECT * FROM (%s) r (",
-					 strVal(list_nth(plan->fdw_private, PRIVATE_SQL)));
+	appendStringInfo(&query, "SELECT * FROM (%s) r (", rf_fdw_query(plan));
 	foreach(cell, attnos)
 		appendStringInfo(&query, "%s\"%d\"", cell == list_head(attnos) ? "" : ", ",
 						 lfirst_int(cell));
@@ -438,10 +393,7 @@ rf_shard_restart(ForeignScanState *node, const FdwRoutine *routine, const char *
 			  query.data :
 			  psprintf("SELECT * FROM (%s OFFSET 0) r WHERE %s", query.data, above_scan);
 
-	routine->EndForeignScan(node);
-	node->ss.ps.plan =
-		&copy_with_query(plan, sql, attnos, list_concat_copy(plan->fdw_exprs, params))
-			 ->scan.plan;
-	routine->BeginForeignScan(node, 0);
-	node->ss.ps.plan = &plan->scan.plan;
+	rf_fdw_restart(node, routine,
+				   rf_fdw_plan_with_query(plan, sql, attnos,
+										  list_concat_copy(plan->fdw_exprs, params)));
 }

@@ -1,6 +1,6 @@
 /*
  * shard.h
- *	  What we rely on in postgres_fdw, and what we ask its server before sending a filter.
+ *	  What we ask a postgres_fdw server before sending a filter, and how we send it.
  */
 #ifndef RF_SHARD_H
 #define RF_SHARD_H
@@ -34,7 +34,6 @@ typedef enum RfShardPlace
 /* Core's operator of this name, whatever the remote search path is. */
 #define RF_CORE_OPERATOR(name) " OPERATOR(pg_catalog." name ") "
 
-extern bool rf_shard_query_is_plain(const ForeignScanState *node);
 extern RfShard *rf_shard_inspect(ForeignScanState *node, const Bitmapset *keys,
 								 bool may_stop_early, bool quals_can_fail);
 extern const char *rf_shard_find_function(ForeignScanState *node, const RfShard *shard);

@@ -16,6 +16,7 @@
 #include "node/executor_hooks.h"
 #include "node/scan/scan.h"
 #include "node/scan/scan_state.h"
+#include "node/scan/workers.h"
 #include "node/wrapper.h"
 
 typedef struct Linker
@@ -23,7 +24,7 @@ typedef struct Linker
 	PlanState *top;
 	List *remotes; /* of RfRemoteSpec */
 	List *foreign_scans;
-	List *hash_joins; /* that have been reached */
+	List *joins; /* that have been reached */
 } Linker;
 
 static ExecutorStart_hook_type previous_start = NULL;
@@ -31,45 +32,16 @@ static ExecutorRun_hook_type previous_run = NULL;
 
 /* A subplan is reached once for each reference to it, so this may be a repetition. */
 static void
-enable_build(Linker *linker, PlanState *node, PlanState *join)
+link_build(Linker *linker, RfBuildState *build)
 {
-	RfBuildState *build = (RfBuildState *) node;
+	PlanState *join = rf_find_node(linker->joins, build->spec.join_node_id);
 
-	if (build->phase != RF_BUILD_OFF)
+	/* Another extension may have taken the join out, and then there is no filter. */
+	if (build->phase != RF_BUILD_OFF || join == NULL)
 		return;
 	rf_build_enable(build, join);
 	build->top = linker->top;
 	linker->remotes = list_concat(linker->remotes, build->spec.remotes);
-}
-
-static bool
-is_build(const PlanState *node, RfBuildMode mode)
-{
-	return rf_is_provided_by(node, RF_BUILD_NAME) &&
-		   ((const RfBuildState *) node)->spec.mode == mode;
-}
-
-/* Finds the builder among the nodes of ours below a join's Hash or Sort. */
-static void
-link_join(Linker *linker, PlanState *join, PlanState *first)
-{
-	while (rf_is_provided_by(first, RF_SCAN_NAME) && outerPlanState(first) != NULL)
-		first = outerPlanState(first);
-	if (!IsA(first, HashState) && !IsA(first, SortState))
-		return;
-
-	for (PlanState *node = outerPlanState(first); rf_is_provided_by(node, RF_BUILD_NAME);
-		 node = outerPlanState(node))
-		if (rf_build_can_repeat(((RfBuildState *) node)->spec.mode))
-			enable_build(linker, node, join);
-}
-
-/* The hash join above a builder that must have a row before it reads ahead, or NULL. */
-static PlanState *
-awaited_join(const Linker *linker, const RfBuildSpec *spec)
-{
-	return spec->awaits_hash_row ? rf_find_node(linker->hash_joins, spec->join_node_id) :
-								   NULL;
 }
 
 /*
@@ -99,20 +71,12 @@ link_node(PlanState *node, void *context)
 {
 	Linker *linker = context;
 
-	if (IsA(node, HashJoinState))
-	{
-		linker->hash_joins = lappend(linker->hash_joins, node);
-		link_join(linker, node, innerPlanState(node));
-	}
-	else if (IsA(node, MergeJoinState))
-		link_join(linker, node, outerPlanState(node));
-	else if (IsA(node, NestLoopState) &&
-			 is_build(outerPlanState(node), RF_BUILD_ON_DEMAND))
-		enable_build(linker, outerPlanState(node), node);
-	else if (is_build(node, RF_BUILD_READ_AHEAD))
-		enable_build(linker, node, awaited_join(linker, &((RfBuildState *) node)->spec));
+	if (IsA(node, HashJoinState) || IsA(node, MergeJoinState) || IsA(node, NestLoopState))
+		linker->joins = lappend(linker->joins, node);
+	else if (rf_is_provided_by(node, RF_BUILD_NAME))
+		link_build(linker, (RfBuildState *) node);
 	else if (rf_is_provided_by(node, RF_SCAN_NAME))
-		((RfScanState *) node)->hash_joins = linker->hash_joins;
+		((RfScanState *) node)->joins = linker->joins;
 	else if (IsA(node, GatherState))
 		link_gather(node, ((Gather *) node->plan)->initParam);
 	else if (IsA(node, GatherMergeState))

@@ -168,6 +168,7 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 			add_remote(planner, site);
 	}
 
+	source->spec.join_node_id = source->join->plan->plan_node_id;
 	source->spec.ncolumns = source->keys.count;
 	for (int i = 0; i < source->keys.count; i++)
 		source->spec.columns[i] =

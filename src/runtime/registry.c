@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "base/internals/join_state.h"
 #include "runtime/registry.h"
 #include "spec/spec.h"
 
@@ -71,16 +72,22 @@ rf_registry_withdraw(RfEntry *entry)
 }
 
 /*
- * The finished filter, or NULL if every row must pass.
- *
- * A hash join that is rescanned discards its table at once, but may fetch an outer row
- * before it rescans its builder, whose filter is then that of the old table.
+ * Is the published filter that of a hash table which is gone?  A hash join that is
+ * rescanned discards its table at once, but may fetch an outer row before it rescans its
+ * builder.
  */
+bool
+rf_registry_is_stale(const RfEntry *entry)
+{
+	return get_image(entry, RF_PARAM_IMAGE) != NULL && entry->hash_join != NULL &&
+		   !rf_hash_join_has_table(entry->hash_join);
+}
+
+/* The finished filter, or NULL if every row must pass. */
 const RfFilter *
 rf_registry_peek(RfEntry *entry)
 {
-	if (get_image(entry, RF_PARAM_IMAGE) == NULL ||
-		(entry->hash_join != NULL && entry->hash_join->hj_HashTable == NULL))
+	if (get_image(entry, RF_PARAM_IMAGE) == NULL || rf_registry_is_stale(entry))
 		return NULL;
 
 	if (!entry->is_open)

@@ -42,7 +42,7 @@ typedef struct RfEntry
 	/*
 	 * If set, the filter holds only while this join has the table that it was built with.
 	 */
-	const HashJoinState *hash_join;
+	const PlanState *hash_join;
 
 	/* Made from the published images when first needed */
 	bool is_open;
@@ -62,6 +62,7 @@ typedef struct RfEntry
 extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
 extern void rf_registry_withdraw(RfEntry *entry);
+extern bool rf_registry_is_stale(const RfEntry *entry);
 extern const RfFilter *rf_registry_peek(RfEntry *entry);
 extern const RfFilter *rf_registry_filter(RfEntry *entry, RfDemand demand);
 extern const RfKeyList *rf_registry_keys(RfEntry *entry);

@@ -15,7 +15,6 @@
 #include "access/tableam.h"
 #include "executor/instrument.h"
 #include "miscadmin.h"
-#include "storage/buf_internals.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -110,26 +109,6 @@ strategy(const RfHeapReader *reader)
 	return reader->scan->rs_strategy;
 }
 
-/* Pins the given shared buffer if it holds the block. */
-static bool
-pin_guess(const RfHeapReader *reader, BlockNumber block, int64 guess)
-{
-	Relation table = reader->scan->rs_base.rs_rd;
-	uint32 well_used = strategy(reader) != NULL ? 1 : 2;
-
-	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
-	if (guess < 1 || guess > NBuffers ||
-		BUF_STATE_GET_USAGECOUNT(
-			pg_atomic_read_u32(&GetBufferDescriptor(guess - 1)->state)) < well_used ||
-		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, (Buffer) guess))
-		return false;
-
-	pgstat_count_buffer_read(table);
-	pgstat_count_buffer_hit(table);
-	rf_count_io_hit(strategy(reader));
-	return true;
-}
-
 static Buffer
 pin_next(RfHeapReader *reader, Buffer previous)
 {
@@ -146,7 +125,8 @@ pin_next(RfHeapReader *reader, Buffer previous)
 	if (block == InvalidBlockNumber)
 		return InvalidBuffer;
 	guess = (int64) previous + block - scan->rs_cblock;
-	if (previous > 0 && pin_guess(reader, block, guess))
+	if (previous > 0 &&
+		rf_pin_guessed_buffer(scan->rs_base.rs_rd, block, guess, strategy(reader)))
 		return (Buffer) guess;
 
 	/* Once there is I/O to wait for, reading ahead matters more. */

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "runtime/quals.h"
-#include "runtime/quals.h"
 #include "source/heap_source.h"
 
 /* How long a scan looks for a first row before it turns to its indexes */

@@ -140,9 +140,9 @@ typedef enum RfBuildMode
 typedef struct RfBuildSpec
 {
 	RfBuildMode mode;
+	int join_node_id;	  /* the plan_node_id of the join whose keys these are */
 	bool after_row;		  /* its filters are RF_ARRIVES_AFTER_ROW */
-	bool awaits_hash_row; /* it is not read ahead until a hash table has a row */
-	int join_node_id;	  /* of that table's join */
+	bool awaits_hash_row; /* it is not read ahead until the join's table has a row */
 	bool needs_full_run;  /* it is safe only if the executor is asked for all rows */
 	bool refills_cache;	  /* a rebuild discards rows that a node would have kept */
 	bool replaces_loop;	  /* so there is no cheap way to do without its filter */

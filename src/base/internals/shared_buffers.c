@@ -1,6 +1,9 @@
 /*
  * shared_buffers.c
- *	  Taking scanned buffers out of a parallel worker's page tables.
+ *	  Two ways to spend less on coming through shared buffers.
+ *
+ * A block is often in the buffer after the previous block's, and can be pinned there
+ * without a lookup in the mapping table.  Core checks the guess under the pin.
  *
  * Without huge pages, a worker needs a page table entry for every 4 kB that it reads, and
  * removing them when it exits takes half as long as filtering the pages did.  The leader
@@ -9,6 +12,9 @@
  *
  * On Linux, MADV_DONTNEED does only that to shared memory: the contents stay, and are
  * mapped again if they are touched.  So the range may hold anyone's buffers.
+ *
+ * Assumes: that shared buffers are a shared mapping, as they must be for the server to
+ * work, and that a descriptor has a usage count, which only decides whether to guess.
  */
 #include "postgres.h"
 
@@ -17,12 +23,34 @@
 #include <unistd.h>
 #endif
 
+#include "storage/buf_internals.h"
 #include "storage/bufmgr.h"
 
+#include "base/compat.h"
 #include "base/internals/shared_buffers.h"
 
 /* Enough to be worth a system call. */
 #define TRAIL_BUFFERS (2 * 1024 * 1024 / BLCKSZ)
+
+/* Pins a shared buffer if it holds the block.  Any number may be given as the guess. */
+bool
+rf_pin_guessed_buffer(Relation table, BlockNumber block, int64 guess,
+					  BufferAccessStrategy strategy)
+{
+	uint32 well_used = strategy != NULL ? 1 : 2;
+
+	/* This kind of pin does not count as a use, so leave it to buffers that have some. */
+	if (guess < 1 || guess > NBuffers ||
+		BUF_STATE_GET_USAGECOUNT(
+			pg_atomic_read_u32(&GetBufferDescriptor(guess - 1)->state)) < well_used ||
+		!ReadRecentBuffer(rf_table_locator(table), MAIN_FORKNUM, block, (Buffer) guess))
+		return false;
+
+	pgstat_count_buffer_read(table);
+	pgstat_count_buffer_hit(table);
+	rf_count_io_hit(strategy);
+	return true;
+}
 
 /* Unmaps the memory from one buffer up to another.  Fails inside a huge page. */
 static bool

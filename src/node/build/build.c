@@ -61,8 +61,8 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 		entry->context = state->context;
 		entry->build_node = state;
 		entry->provide = rf_build_routines[state->spec.mode].provide;
-		if (state->spec.after_row && state->spec.mode == RF_BUILD_PRIVATE)
-			entry->hash_join = castNode(HashJoinState, join);
+		if (state->spec.mode == RF_BUILD_PRIVATE && IsA(join, HashJoinState))
+			entry->hash_join = join;
 		rf_builder_init(&state->builders[i], &state->spec, filter, entry, memory);
 	}
 }

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "executor/hashjoin.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -158,22 +157,13 @@ spool_row(RfBuildState *state)
 		collect(state, slot);
 }
 
-/* Under Parallel Hash, this goes by the rows that this process has read. */
-static bool
-has_hashed_a_row(const HashJoinState *join)
-{
-	const HashJoinTableData *table = join->hj_HashTable;
-
-	return table != NULL && (table->totalTuples > 0 || table->partialTuples > 0);
-}
-
 /* Spools the rest of the input, or as much as it takes to find that it is too large. */
 static void
 read_ahead(void *build_node, RfDemand demand)
 {
 	RfBuildState *state = build_node;
 
-	if (state->join != NULL && !has_hashed_a_row((HashJoinState *) state->join))
+	if (state->spec.awaits_hash_row && !rf_hash_join_has_row(state->join))
 		return;
 	while (wants_keys(state) && !state->is_reading)
 		spool_row(state);
@@ -212,7 +202,7 @@ exec_watching(PlanState *node)
 	if (state->phase != RF_BUILD_WAITING)
 		return ExecProcNode(outerPlanState(node));
 
-	rf_trigger_count(&state->trigger, (NestLoopState *) state->join);
+	rf_trigger_count(&state->trigger, state->join);
 	slot = ExecProcNode(outerPlanState(node));
 	state->trigger.last_row = rf_buffer_clock();
 	return slot;

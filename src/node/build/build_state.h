@@ -24,8 +24,8 @@ typedef struct RfBuildState
 	CustomScanState css;
 	RfBuildSpec spec;
 	RfBuildPhase phase;
-	PlanState *join; /* may be NULL if the input is read ahead */
-	PlanState *top;	 /* of the whole plan, for EXPLAIN */
+	PlanState *join;
+	PlanState *top; /* of the whole plan, for EXPLAIN */
 
 	MemoryContext context; /* of the filters; reset at a rebuild */
 	RfSlotKey key;

@@ -8,6 +8,7 @@
 #include "executor/instrument.h"
 #include "nodes/execnodes.h"
 
+#include "base/internals/join_state.h"
 #include "runtime/registry.h"
 
 typedef struct RfTrigger
@@ -39,11 +40,11 @@ rf_buffer_clock(void)
 
 /* To be called when the loop asks for another outer row. */
 static inline void
-rf_trigger_count(RfTrigger *trigger, const NestLoopState *loop)
+rf_trigger_count(RfTrigger *trigger, const PlanState *loop)
 {
 	if (trigger->rows++ == 1)
 		trigger->first_row = rf_buffer_clock();
-	if (loop->nl_MatchedOuter || trigger->last_row < 0)
+	if (rf_nested_loop_has_matched(loop) || trigger->last_row < 0)
 		return;
 	trigger->is_memoized = IsA(innerPlanState(loop), MemoizeState);
 	trigger->misses++;

@@ -49,12 +49,12 @@ counts_would_leak(const RfScanState *state)
 static bool
 must_hold(const RfScanState *state, const RfUseSpec *use)
 {
-	const HashJoinState *join;
+	const PlanState *join;
 
 	if (use->awaited_join == 0 || !state->slot_probes.adaptive)
 		return false;
-	join = (HashJoinState *) rf_find_node(state->hash_joins, use->awaited_join);
-	return join != NULL && join->hj_HashTable == NULL;
+	join = rf_find_node(state->joins, use->awaited_join);
+	return join != NULL && !rf_hash_join_has_table(join);
 }
 
 /* Starts testing rows against a filter that has arrived, unless it has to be held. */

@@ -13,6 +13,7 @@
 
 #include "node/scan/scan_parallel.h"
 #include "node/scan/scan_state.h"
+#include "node/scan/workers.h"
 
 typedef struct SharedProbe
 {
@@ -70,6 +71,22 @@ rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context)
 									   node->ss.ps.state->es_snapshot);
 }
 
+/*
+ * Is called each time before the workers are launched.  They cannot tell that a filter is
+ * stale, so the planner has made its join build first; see build_first() in rewrite.c.
+ */
+static void
+before_launch(const RfScanState *state, ParallelContext *context)
+{
+	for (const RfProbe *probe = state->probes; probe < state->probes + state->nprobes;
+		 probe++)
+		if (probe->use->across_gather && rf_registry_is_stale(probe->entry))
+			elog(ERROR, "runtime filter %d would be sent to workers before it is rebuilt",
+				 probe->use->number);
+	if (state->shared_range != NULL)
+		rf_choose_workers(state->shared_range, context);
+}
+
 void
 rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *memory)
 {
@@ -82,8 +99,7 @@ rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *me
 	if (state->spec.partial)
 		table_parallelscan_initialize(node->ss.ss_currentRelation, state->parallel_scan,
 									  node->ss.ps.state->es_snapshot);
-	if (state->shared_range != NULL)
-		rf_choose_workers(state->shared_range, context);
+	before_launch(state, context);
 }
 
 void
@@ -94,8 +110,7 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 	if (state->spec.partial)
 		table_parallelscan_reinitialize(node->ss.ss_currentRelation,
 										state->parallel_scan);
-	if (state->shared_range != NULL)
-		rf_choose_workers(state->shared_range, context);
+	before_launch(state, context);
 }
 
 void

@@ -5,7 +5,7 @@
 #ifndef RF_SCAN_STATE_H
 #define RF_SCAN_STATE_H
 
-#include "node/scan/workers.h"
+#include "base/internals/index_scan.h"
 #include "source/heap_source.h"
 
 typedef enum RfScanPhase
@@ -21,7 +21,7 @@ typedef struct RfScanState
 	RfScanPhase phase;
 	bool may_filter; /* by the settings when the executor started */
 	bool may_prune;
-	List *hash_joins; /* of this process; all those above the node are among them */
+	List *joins; /* of this process; all those above the node are among them */
 
 	/* Set up by rf_scan_prepare(), which a partition that is never read can do without */
 	RfScanSpec spec;
@@ -43,8 +43,8 @@ typedef struct RfScanState
 	struct RfSharedScan *shared;
 	ParallelTableScanDesc parallel_scan;
 	int nprocesses;
-	RfSharedRange *shared_range; /* or NULL; in the leader */
-	RfTally workers;			 /* what they have done; in the leader, for EXPLAIN */
+	RfIndexRange *shared_range; /* or NULL; in the leader */
+	RfTally workers;			/* what they have done; in the leader, for EXPLAIN */
 } RfScanState;
 
 extern void rf_scan_prepare(RfScanState *state);

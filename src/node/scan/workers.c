@@ -11,62 +11,16 @@
  */
 #include "postgres.h"
 
-#include "access/relscan.h"
 #include "access/xact.h"
 #include "catalog/pg_am.h"
-#include "executor/nodeIndexscan.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
-#include "base/compat.h"
 #include "node/scan/workers.h"
-
-struct RfSharedRange
-{
-	ScanState *scan;
-	Relation index;
-	ScanKey keys;
-	int nkeys;
-	IndexRuntimeKeyInfo *runtime_keys;
-	int nruntime_keys;
-	ExprContext *runtime_context;
-};
-
-/* Returns false if the node is no index scan. */
-static bool
-describe_scan(PlanState *node, RfSharedRange *range)
-{
-	if (IsA(node, IndexScanState))
-	{
-		IndexScanState *scan = (IndexScanState *) node;
-
-		*range = (RfSharedRange){.scan = &scan->ss,
-								 .index = scan->iss_RelationDesc,
-								 .keys = scan->iss_ScanKeys,
-								 .nkeys = scan->iss_NumScanKeys,
-								 .runtime_keys = scan->iss_RuntimeKeys,
-								 .nruntime_keys = scan->iss_NumRuntimeKeys,
-								 .runtime_context = scan->iss_RuntimeContext};
-		return true;
-	}
-	if (IsA(node, IndexOnlyScanState))
-	{
-		IndexOnlyScanState *scan = (IndexOnlyScanState *) node;
-
-		*range = (RfSharedRange){.scan = &scan->ss,
-								 .index = scan->ioss_RelationDesc,
-								 .keys = scan->ioss_ScanKeys,
-								 .nkeys = scan->ioss_NumScanKeys,
-								 .runtime_keys = scan->ioss_RuntimeKeys,
-								 .nruntime_keys = scan->ioss_NumRuntimeKeys,
-								 .runtime_context = scan->ioss_RuntimeContext};
-		return true;
-	}
-	return false;
-}
 
 /* Do the keys select one run of entries?  They are in the order of their columns. */
 static bool
-is_contiguous(const RfSharedRange *range)
+is_contiguous(const RfIndexRange *range)
 {
 	AttrNumber last_equal = 0;
 
@@ -86,7 +40,7 @@ is_contiguous(const RfSharedRange *range)
  * what the Gather evaluates for its workers anyway.
  */
 static bool
-cannot_fail(const RfSharedRange *range, const Bitmapset *sent_params)
+cannot_fail(const RfIndexRange *range, const Bitmapset *sent_params)
 {
 	for (ScanKey key = range->keys; key < range->keys + range->nkeys; key++)
 		if (OidIsValid(key->sk_func.fn_oid) && !get_func_leakproof(key->sk_func.fn_oid))
@@ -108,42 +62,23 @@ cannot_fail(const RfSharedRange *range, const Bitmapset *sent_params)
  * show that it has no rows; in a serializable transaction that would take predicate
  * locks.
  */
-RfSharedRange *
+RfIndexRange *
 rf_shared_range(PlanState *node, const Bitmapset *sent_params)
 {
-	RfSharedRange range;
+	RfIndexRange range;
 
 	/* Under a plain EXPLAIN the index is not open. */
-	if (!describe_scan(node, &range) || range.index == NULL ||
+	if (!rf_describe_index_scan(node, &range) || range.index == NULL ||
 		range.index->rd_rel->relam != BTREE_AM_OID || !is_contiguous(&range) ||
 		!cannot_fail(&range, sent_params) || IsolationIsSerializable())
 		return NULL;
 	return memcpy(palloc(sizeof(range)), &range, sizeof(range));
 }
 
-static bool
-has_entries(const RfSharedRange *range)
-{
-	IndexScanDesc scan =
-		index_beginscan(range->scan->ss_currentRelation, range->index,
-						range->scan->ps.state->es_snapshot, NULL, range->nkeys, 0);
-	bool found;
-
-	if (range->nruntime_keys > 0)
-		ExecIndexEvalRuntimeKeys(range->runtime_context, range->runtime_keys,
-								 range->nruntime_keys);
-
-	/* Dead entries count, since there is no telling how many would have to be passed. */
-	scan->ignore_killed_tuples = false;
-	index_rescan(scan, range->keys, range->nkeys, NULL, 0);
-	found = index_getnext_tid(scan, ForwardScanDirection) != NULL;
-	index_endscan(scan);
-	return found;
-}
-
 /* Must be called before each launch, while the plan's shared memory is being set up. */
 void
-rf_choose_workers(const RfSharedRange *range, ParallelContext *context)
+rf_choose_workers(const RfIndexRange *range, ParallelContext *context)
 {
-	ReinitializeParallelWorkers(context, has_entries(range) ? context->nworkers : 0);
+	ReinitializeParallelWorkers(
+		context, rf_index_range_has_entries(range) ? context->nworkers : 0);
 }

@@ -8,10 +8,9 @@
 #include "access/parallel.h"
 #include "nodes/execnodes.h"
 
-/* The parallel index scan whose rows are all the work that a Gather's processes share */
-typedef struct RfSharedRange RfSharedRange;
+#include "base/internals/index_scan.h"
 
-extern RfSharedRange *rf_shared_range(PlanState *node, const Bitmapset *sent_params);
-extern void rf_choose_workers(const RfSharedRange *range, ParallelContext *context);
+extern RfIndexRange *rf_shared_range(PlanState *node, const Bitmapset *sent_params);
+extern void rf_choose_workers(const RfIndexRange *range, ParallelContext *context);
 
 #endif /* RF_WORKERS_H */

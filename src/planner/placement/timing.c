@@ -222,7 +222,6 @@ time_reading_ahead(RfKeySource *source, List *sites)
 		return sites;
 
 	source->spec.awaits_hash_row = true;
-	source->spec.join_node_id = source->join->plan->plan_node_id;
 	foreach(cell, sites)
 		if (streams_into(((RfSite *) lfirst(cell))->node, source->target))
 			streaming = lappend(streaming, lfirst(cell));
