@@ -13,13 +13,9 @@
 
 #include <math.h>
 
-#if defined(__x86_64__) && defined(__GNUC__)
-#define HAVE_AVX2_KERNELS
-#include <immintrin.h>
-#endif
-
 #include "port/pg_bitutils.h"
 
+#include "base/cpu.h"
 #include "filter/bloom.h"
 #include "filter/hash.h"
 
@@ -104,11 +100,9 @@ select_portable(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 
 const RfBloomKernels rf_bloom_portable = {add_portable, select_portable,
 										  contains_portable};
 
-#ifdef HAVE_AVX2_KERNELS
+#ifdef RF_HAVE_AVX2
 
-#define AVX2 __attribute__((target("avx2")))
-
-AVX2 static inline __m256i
+static inline RF_TARGET_AVX2 __m256i
 block_mask(uint64 hash)
 {
 	__m256i salted = _mm256_mullo_epi32(_mm256_set1_epi32((int32) hash),
@@ -117,7 +111,7 @@ block_mask(uint64 hash)
 	return _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32(salted, BIT_SHIFT));
 }
 
-AVX2 static Size
+static RF_TARGET_AVX2 Size
 add_avx2(uint8 *blocks, uint32 nblocks, const int64 *codes, Size ncodes)
 {
 	Size added = 0;
@@ -135,7 +129,7 @@ add_avx2(uint8 *blocks, uint32 nblocks, const int64 *codes, Size ncodes)
 	return added;
 }
 
-AVX2 static inline bool
+static inline RF_TARGET_AVX2 bool
 contains_avx2(const uint8 *blocks, uint32 nblocks, int64 code)
 {
 	uint64 hash = rf_hash_code(code);
@@ -144,7 +138,7 @@ contains_avx2(const uint8 *blocks, uint32 nblocks, int64 code)
 	return _mm256_testc_si256(_mm256_loadu_si256(block), block_mask(hash));
 }
 
-AVX2 static int
+static RF_TARGET_AVX2 int
 select_avx2(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
 			int nrows)
 {
@@ -160,13 +154,13 @@ select_avx2(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *row
 
 static const RfBloomKernels avx2_kernels = {add_avx2, select_avx2, contains_avx2};
 
-#endif /* HAVE_AVX2_KERNELS */
+#endif /* RF_HAVE_AVX2 */
 
 const RfBloomKernels *
 rf_bloom_kernels(void)
 {
-#ifdef HAVE_AVX2_KERNELS
-	if (__builtin_cpu_supports("avx2"))
+#ifdef RF_HAVE_AVX2
+	if (rf_cpu_has_avx2())
 		return &avx2_kernels;
 #endif
 	return &rf_bloom_portable;

@@ -18,10 +18,8 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "base/costs.h"
 #include "skip/brin.h"
-
-/* Rough nanoseconds to test one block range's summary */
-#define RANGE_COST 150
 
 /* The share of the scan's cost that a question may have, when it may well be in vain. */
 #define GAMBLE_SHARE 0.05
@@ -187,8 +185,8 @@ search_index(RfSearch *search, const RfLookup *lookup)
 	double scan_cost = search->left.blocks * search->block_cost;
 	Question question = {.search = search,
 						 .lookup = lookup,
-						 .cost =
-							 RANGE_COST * search->nblocks / BrinGetPagesPerRange(index)};
+						 .cost = RF_RANGE_COST * search->nblocks /
+								 BrinGetPagesPerRange(index)};
 
 	/* An index with very small ranges can cost as much to read as the table. */
 	if (question.cost > scan_cost / 2)

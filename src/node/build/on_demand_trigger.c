@@ -13,19 +13,6 @@
 #include "base/costs.h"
 #include "node/build/on_demand_trigger.h"
 
-/* For a buffer that a lookup reads: an index's upper pages are at hand, the others not */
-#define LOOKUP_BUFFER_COST (RF_BLOCK_COST + RF_JUMP_COST / 2.0)
-
-/*
- * For an outer row that finds no partner: to bring it to the loop, and to start a lookup
- */
-#define MISS_COST 200
-#define CACHED_MISS_COST 50
-
-/* To wait for a block's rows to come from memory: in our scan, and in core's */
-#define PREFETCHED_BLOCK_COST 600
-#define UNPREFETCHED_BLOCK_COST 2500
-
 #define SAFETY_FACTOR 2
 #define TRIFLING_SHARE 0.05
 
@@ -41,7 +28,7 @@ rf_trigger_init(RfTrigger *trigger, int qual_cost, bool is_screened)
 		.start = rf_buffer_clock(),
 		.first_row = rf_buffer_clock(),
 		.last_row = -1,
-		.block_cost = is_screened ? PREFETCHED_BLOCK_COST : UNPREFETCHED_BLOCK_COST,
+		.block_cost = is_screened ? RF_PREFETCHED_BLOCK_COST : RF_UNPREFETCHED_BLOCK_COST,
 		.row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
 }
 
@@ -76,9 +63,10 @@ rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan, RfDemand demand)
 {
 	double work_left = loop_work_left(trigger, demand);
 	double work = (double) (rf_buffer_clock() - trigger->start) * RF_BLOCK_COST;
-	double looked_up = (double) trigger->miss_buffers * LOOKUP_BUFFER_COST +
-					   (double) (trigger->misses - trigger->cached_misses) * MISS_COST;
-	double cached = (double) trigger->cached_misses * CACHED_MISS_COST;
+	double looked_up =
+		(double) trigger->miss_buffers * RF_LOOKUP_BUFFER_COST +
+		(double) (trigger->misses - trigger->cached_misses) * RF_RESCAN_COST;
+	double cached = (double) trigger->cached_misses * RF_MEMOIZED_COST;
 
 	/* Suppose that the rows which the scan's quals reject lack partners as often. */
 	double rejected = (double) demand.rows_rejected * RF_ROW_COST *

@@ -19,25 +19,12 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "base/costs.h"
+#include "base/cpu.h"
 #include "planner/analysis/expense.h"
 #include "planner/analysis/keys.h"
 #include "planner/analysis/origin.h"
 #include "planner/analysis/safety.h"
-
-#define OPERATOR_COST 10 /* this is cpu_operator_cost */
-#define HASH_COST 10	 /* of a short string, by ourselves */
-#define HASH_CALL_COST 30
-
-/* For each byte of a string */
-#define BYTE_HASH_COST 0.1
-#define BYTE_WORK_COST 2.0 /* to match a pattern, change its case or collate it */
-
-/* To step over a string that fills a line of the processor's cache */
-#define CACHE_MISS_COST 50
-#define CACHE_LINE_BYTES 64
-
-/* To fetch or decompress a value that may be of any length, and to work on it */
-#define LONG_VALUE_COST 4000
 
 /* A value that is wider than this in its page may be a compressed one. */
 #define WIDEST_SHORT_VALUE 64
@@ -121,8 +108,8 @@ rf_expr_cost(const RfNode *node, Node *expr)
 		return 0;
 	cost_qual_eval_node(&cost, expr, NULL);
 	return (cpu_operator_cost > 0 ? cost.per_tuple / cpu_operator_cost : 1) *
-			   OPERATOR_COST +
-		   (compares_text(expr) ? 0 : string_bytes(node, expr) * BYTE_WORK_COST);
+			   RF_OPERATOR_COST +
+		   (compares_text(expr) ? 0 : string_bytes(node, expr) * RF_BYTE_WORK_COST);
 }
 
 /* What it costs to turn the value of an expression into a code. */
@@ -130,10 +117,10 @@ double
 rf_encoding_cost(const RfNode *node, Node *expr, const RfKeyType *type)
 {
 	if (type->encoding == RF_ENCODE_FUNCTION)
-		return HASH_CALL_COST + string_bytes(node, expr) * BYTE_WORK_COST;
+		return RF_HASH_CALL_COST + string_bytes(node, expr) * RF_BYTE_WORK_COST;
 	if (rf_encoding_is_integer(type->encoding))
 		return 0;
-	return HASH_COST + string_bytes(node, expr) * BYTE_HASH_COST;
+	return RF_HASH_COST + string_bytes(node, expr) * RF_BYTE_HASH_COST;
 }
 
 /* What it costs to turn the key of a site into a code, beyond fetching its columns. */
@@ -167,10 +154,10 @@ rf_reach_cost(Oid relid, AttrNumber column)
 		{
 			int width = get_attavgwidth(relid, attno);
 
-			bytes += Min(width, CACHE_LINE_BYTES);
+			bytes += Min(width, RF_CACHE_LINE);
 		}
 	relation_close(table, NoLock);
-	return (double) bytes / CACHE_LINE_BYTES * CACHE_MISS_COST;
+	return (double) bytes / RF_CACHE_LINE * RF_CACHE_MISS_COST;
 }
 
 /* Statistics give such a value the width of a pointer, so we ask the TOAST table. */
@@ -261,7 +248,7 @@ rf_long_key_cost(const RfKeySource *source)
 
 	for (int i = 0; i < source->keys.count; i++)
 		if (may_be_long(source->node, &source->keys.keys[i], false))
-			cost += source->node->rows * LONG_VALUE_COST;
+			cost += source->node->rows * RF_LONG_VALUE_COST;
 	return cost;
 }
 
@@ -281,8 +268,8 @@ rf_unpriced_cost(RfNode *node)
 	foreach(cell, OidIsValid(node->relid) ? node->plan->qual : NIL)
 		if (!compares_text(lfirst(cell)))
 			node->unpriced_cost +=
-				rows * (long_column_walker(lfirst(cell), node) * LONG_VALUE_COST +
-						string_bytes(node, lfirst(cell)) * BYTE_WORK_COST);
+				rows * (long_column_walker(lfirst(cell), node) * RF_LONG_VALUE_COST +
+						string_bytes(node, lfirst(cell)) * RF_BYTE_WORK_COST);
 	foreach(cell, node->children)
 	{
 		RfNode *child = lfirst(cell);

@@ -46,10 +46,6 @@
 /* One that takes fewer nanoseconds is not worth planning twice. */
 #define CHEAPEST_LOOP 2e6
 
-/* Nanoseconds for a key: to rescan the loop's inner input, and to hash and list it */
-#define RESCAN_COST 200
-#define BUILD_COST 100
-
 typedef struct RfTrade
 {
 	Plan **link;
@@ -171,7 +167,7 @@ wins(const RfPlanner *planner, const RfTrade *trade, const List *sites)
 		indexes += rf_index_cost(keys, found, found_blocks);
 		rows *= site->share;
 	}
-	return (least + trade->keys * BUILD_COST + trade->rows * RF_ROW_COST) * MARGIN <
+	return (least + trade->keys * RF_BUILD_COST + trade->rows * RF_ROW_COST) * MARGIN <
 		   trade->loop_cost;
 }
 
@@ -338,7 +334,7 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 	trade->blocks *= matching;
 	trade->loop_cost = rf_index_cost(trade->keys, trade->rows, trade->blocks) +
 					   fetch_cost(trade, trade->rows, trade->blocks) +
-					   trade->keys * RESCAN_COST + trade->rows * RF_ROW_COST;
+					   trade->keys * RF_RESCAN_COST + trade->rows * RF_ROW_COST;
 	if (trade->loop_cost < CHEAPEST_LOOP)
 		return false;
 

@@ -47,9 +47,6 @@
 #define TRIFLING_LISTED_KEYS 2000
 #define LIST_SHARE 0.08
 
-/* In nanoseconds; about what it takes to put a row in a slot and test a condition */
-#define DEAR_KEY_COST 25
-
 static double
 net_benefit(double target_rows, double build_rows, double share)
 {
@@ -270,7 +267,7 @@ price_key(RfSite *site, double key_cost)
 	if (feeds_join_directly(site))
 		use->saving += use->key_cost;
 	if (site->node->is_heap_scan && site->node->plan->qual != NIL &&
-		key_cost > DEAR_KEY_COST)
+		key_cost > RF_ROW_COST)
 		use->after_quals = true;
 }
 

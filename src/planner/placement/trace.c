@@ -27,6 +27,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "base/costs.h"
 #include "base/settings.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/equality.h"
@@ -35,9 +36,6 @@
 #include "planner/analysis/keys.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/trace.h"
-
-/* Rough nanoseconds that a row costs in a node that does any work on it. */
-#define NODE_COST 15
 
 typedef struct Tracer
 {
@@ -146,7 +144,7 @@ add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
 	site->use.guarded = route->needs_guard || route->guard != NULL;
 	site->use.stay_close = route->stay_close;
 	site->use.across_gather = route->across_gather;
-	site->use.saving = NODE_COST * (1 + route->crossed);
+	site->use.saving = RF_NODE_COST * (1 + route->crossed);
 	for (int i = 0; i < keys->count; i++)
 		add_column(site, &keys->keys[i]);
 
