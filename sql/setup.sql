@@ -71,6 +71,7 @@ CREATE FUNCTION describe(plan jsonb) RETURNS text LANGUAGE sql AS $$
       SELECT (node ->> 'Actual Loops')::numeric AS loops,
         to_regclass(coalesce(node ->> 'Relation Name',
                              node #>> '{Plans, 0, Relation Name}')) AS relation) s
+    WHERE node -> 'Runtime Filters' <> '[]'
   ), targets AS (
     SELECT coalesce(table_name, node_type) || ': ' || concat_ws(', ',
       nullif(count(*) FILTER (WHERE pruned), 0) || ' of ' || count(*) || ' pruned',

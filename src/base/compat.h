@@ -163,67 +163,26 @@ rf_tbm_next_block(TBMPrivateIterator *iterator, OffsetNumber *offsets, int *noff
 
 #if PG_VERSION_NUM >= 170000
 
+#define TestForOldSnapshot(snapshot, table, page) ((void) 0)
+
 #if PG_VERSION_NUM < 180000
 #define READ_STREAM_USE_BATCHING 0
 #endif
 
-#define rf_begin_read_stream(scan, strategy, sequential, callback, context) \
+#define rf_begin_read_stream(table, strategy, sequential, callback, context) \
 	read_stream_begin_relation( \
 		((sequential) ? READ_STREAM_SEQUENTIAL : READ_STREAM_DEFAULT) | \
 			READ_STREAM_USE_BATCHING, \
-		strategy, (scan)->rs_base.rs_rd, MAIN_FORKNUM, callback, context, 0)
+		strategy, table, MAIN_FORKNUM, callback, context, 0)
 
 #else
 
 /* There are no read streams, so none is ever begun. */
 typedef struct ReadStream ReadStream;
 
-#define rf_begin_read_stream(scan, strategy, sequential, callback, context) NULL
+#define rf_begin_read_stream(table, strategy, sequential, callback, context) NULL
 #define read_stream_next_buffer(stream, buffer_data) InvalidBuffer
 #define read_stream_end(stream) ((void) 0)
-
-/* Lists the visible tuples of the current page.  heapgetpage() would pin it again. */
-static inline void
-heap_prepare_pagescan(TableScanDesc base)
-{
-	HeapScanDesc scan = (HeapScanDesc) base;
-	Snapshot snapshot = base->rs_snapshot;
-	Buffer buffer = scan->rs_cbuf;
-	Page page = BufferGetPage(buffer);
-	bool serializable = CheckForSerializableConflictOutNeeded(base->rs_rd, snapshot);
-	HeapTupleData tuple = {.t_tableOid = RelationGetRelid(base->rs_rd)};
-	OffsetNumber last;
-	bool all_visible;
-	int count = 0;
-
-	heap_page_prune_opt(base->rs_rd, buffer);
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	TestForOldSnapshot(snapshot, base->rs_rd, page);
-	last = PageGetMaxOffsetNumber(page);
-	all_visible = PageIsAllVisible(page) && !snapshot->takenDuringRecovery;
-
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-	{
-		ItemId item = PageGetItemId(page, offset);
-		bool visible = ItemIdIsNormal(item);
-
-		if (visible && (!all_visible || serializable))
-		{
-			tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
-			tuple.t_len = ItemIdGetLength(item);
-			ItemPointerSet(&tuple.t_self, scan->rs_cblock, offset);
-			visible =
-				all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot, buffer);
-			if (serializable)
-				HeapCheckForSerializableConflictOut(visible, base->rs_rd, &tuple, buffer,
-													snapshot);
-		}
-		if (visible)
-			scan->rs_vistuples[count++] = offset;
-	}
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	scan->rs_ntuples = count;
-}
 
 #endif
 

@@ -27,18 +27,20 @@
 #define RF_FETCH_COST 30	/* to test a row that an entry points to */
 
 /* Its steps, for each row of a batch */
-#define RF_COLUMN_COST 1.5	   /* to read a column */
-#define RF_STEP_OVER_COST 2	   /* more, for each column of variable length before it */
-#define RF_CODE_TEST_COST 0.5  /* to compare a code */
-#define RF_BYTES_TEST_COST 4   /* to compare a short string, or look a value up in a set \
+#define RF_COLUMN_COST 1.5	  /* to read a column */
+#define RF_STEP_OVER_COST 2	  /* more, for each column of variable length before it */
+#define RF_CODE_TEST_COST 0.5 /* to compare a code */
+#define RF_BYTES_TEST_COST \
+	4						   /* to compare a short string, or look a value up in a set \
 								*/
 #define RF_NUMERIC_CODE_COST 6 /* to turn a numeric into a code */
 #define RF_BLOOM_COST 2		   /* more, to test a bloom filter */
 #define RF_LARGE_FILTER_COST \
-	6						/* more, if a filter is larger than the processor's cache */
-#define RF_SLOT_TEST_COST 6 /* instead of reading a column, to test one slot at a time \
-							 */
-#define RF_STORE_COST 20	/* to store, deform and project a row that passes */
+	6 /* more, if a filter is larger than the processor's cache */
+#define RF_SLOT_TEST_COST \
+	6					 /* instead of reading a column, to test one slot at a time \
+						  */
+#define RF_STORE_COST 20 /* to store, deform and project a row that passes */
 
 /* Keys and conditions on strings */
 #define RF_HASH_COST 10		  /* to hash a short one ourselves */
@@ -46,9 +48,10 @@
 #define RF_BYTE_HASH_COST 0.1 /* for each byte */
 #define RF_BYTE_WORK_COST \
 	2.0 /* for each, to match a pattern, change its case or collate */
-#define RF_CACHE_MISS_COST 50	/* to step over one that fills a line of the cache */
-#define RF_LONG_VALUE_COST 4000 /* to fetch or decompress one of any length, and use it \
-								 */
+#define RF_CACHE_MISS_COST 50 /* to step over one that fills a line of the cache */
+#define RF_LONG_VALUE_COST \
+	4000 /* to fetch or decompress one of any length, and use it \
+		  */
 
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */

@@ -20,6 +20,7 @@ bool rf_enabled = true;
 bool rf_adaptive = true;
 bool rf_cost_aware = true;
 bool rf_remote_pushdown = true;
+bool rf_vector_conditions = true;
 bool rf_dynamic_partition_pruning = true;
 bool rf_dynamic_partition_pruning_extended = true;
 int rf_dynamic_partition_pruning_max_event_size = 1024 * 1024;
@@ -59,6 +60,8 @@ rf_settings_init(void)
 		"Replaces index lookups by a filtered hash join where that clearly wins.");
 	define_bool("runtime_filter.remote_pushdown", &rf_remote_pushdown,
 				"Sends filters to postgres_fdw servers.");
+	define_bool("runtime_filter.vector_conditions", &rf_vector_conditions,
+				"Replaces a big scan for the sake of its own conditions.");
 	define_bool(
 		"runtime_filter.dynamic_partition_pruning", &rf_dynamic_partition_pruning,
 		"Enables partition pruning from joins; off also turns semijoin reduction off.");
@@ -106,4 +109,11 @@ bool
 rf_may_prune_partitions(void)
 {
 	return rf_enabled && rf_dynamic_partition_pruning && enable_partition_pruning;
+}
+
+/* May a scan be ours though it has no filter? */
+bool
+rf_may_replace_scans(void)
+{
+	return rf_may_filter_rows() && rf_vector_conditions;
 }

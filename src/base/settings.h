@@ -9,6 +9,7 @@ extern bool rf_enabled;
 extern bool rf_adaptive;
 extern bool rf_cost_aware;
 extern bool rf_remote_pushdown;
+extern bool rf_vector_conditions;
 extern bool rf_dynamic_partition_pruning;
 extern bool rf_dynamic_partition_pruning_extended;
 extern int rf_dynamic_partition_pruning_max_event_size;
@@ -24,5 +25,6 @@ extern void rf_settings_init(void);
 
 extern bool rf_may_filter_rows(void);
 extern bool rf_may_prune_partitions(void);
+extern bool rf_may_replace_scans(void);
 
 #endif /* RF_SETTINGS_H */

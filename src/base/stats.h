@@ -7,9 +7,9 @@
 
 #include "nodes/pg_list.h"
 
-/* In the order of pg_stat_runtime_filter's columns. */
 typedef struct RfTally
 {
+	/* The columns of pg_stat_runtime_filter */
 	int64 scans;
 	int64 rows_tested;
 	int64 rows_removed;
@@ -17,6 +17,10 @@ typedef struct RfTally
 	int64 blocks_skipped;
 	int64 filters_paused;
 	int64 filters_degraded;
+
+	/* For EXPLAIN */
+	int64 rows_rejected;  /* by conditions, on vectors */
+	int64 rows_rechecked; /* that those have left to the evaluator */
 } RfTally;
 
 typedef struct RfTableKey
@@ -47,6 +51,8 @@ rf_tally_add(RfTally *sum, const RfTally *tally)
 	sum->blocks_skipped += tally->blocks_skipped;
 	sum->filters_paused += tally->filters_paused;
 	sum->filters_degraded += tally->filters_degraded;
+	sum->rows_rejected += tally->rows_rejected;
+	sum->rows_rechecked += tally->rows_rechecked;
 }
 
 #endif /* RF_STATS_H */

@@ -13,9 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/uuid.h"
 
-#include "base/compat.h"
 #include "filter/hash.h"
 #include "filter/key.h"
 
@@ -194,27 +192,26 @@ rf_encoder_init(RfEncoder *encoder, const RfKeyType *key)
 	}
 }
 
-static uint64
-hash_varlena(Datum value, bool trim)
+static inline int64
+hash_bytes_of(RfEncoding encoding, Datum value)
 {
-	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
-	struct varlena *plain = stored;
-	const char *bytes;
-	Size length;
-	uint64 hash;
+	RfBytes bytes = rf_value_bytes(encoding, value);
 
-	if (unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)))
-		plain = pg_detoast_datum_packed(stored);
+	return (int64) XXH3_64bits(bytes.data, bytes.length);
+}
 
-	bytes = VARDATA_ANY(plain);
-	length = VARSIZE_ANY_EXHDR(plain);
-	while (trim && length > 0 && bytes[length - 1] == ' ')
-		length--;
-	hash = XXH3_64bits(bytes, length);
+static int64
+hash_varlena(RfEncoding encoding, Datum value)
+{
+	struct varlena *plain;
+	int64 code;
 
-	if (plain != stored)
-		pfree(plain);
-	return hash;
+	if (likely(!rf_is_toasted(DatumGetPointer(value))))
+		return hash_bytes_of(encoding, value);
+	plain = PG_DETOAST_DATUM_PACKED(value);
+	code = hash_bytes_of(encoding, PointerGetDatum(plain));
+	pfree(plain);
+	return code;
 }
 
 /* rf_encode() for all but integers. */
@@ -226,14 +223,12 @@ rf_encode_hashed(const RfEncoder *encoder, Datum value)
 	switch (encoder->encoding)
 	{
 		case RF_ENCODE_UUID:
-			return (int64) XXH3_64bits(DatumGetPointer(value), UUID_LEN);
-		case RF_ENCODE_VARLENA:
-			return (int64) hash_varlena(value, false);
-		case RF_ENCODE_BPCHAR:
-			return (int64) hash_varlena(value, true);
+			return hash_bytes_of(RF_ENCODE_UUID, value);
 		case RF_ENCODE_NAME:
-			return (int64) XXH3_64bits(DatumGetCString(value),
-									   strlen(DatumGetCString(value)));
+			return hash_bytes_of(RF_ENCODE_NAME, value);
+		case RF_ENCODE_VARLENA:
+		case RF_ENCODE_BPCHAR:
+			return hash_varlena(encoder->encoding, value);
 		case RF_ENCODE_FUNCTION:
 			call->args[0].value = value;
 			call->args[0].isnull = false;

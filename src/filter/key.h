@@ -7,6 +7,9 @@
 
 #include "catalog/pg_type.h"
 #include "fmgr.h"
+#include "utils/uuid.h"
+
+#include "base/compat.h"
 
 /* The most columns of a join key that one filter combines. */
 #define RF_MAX_COLUMNS 8
@@ -39,6 +42,12 @@ typedef struct RfKeyType
 	Oid collation; /* the join's collation */
 	Oid hashproc;  /* for RF_ENCODE_FUNCTION */
 } RfKeyType;
+
+typedef struct RfBytes
+{
+	const char *data;
+	Size length;
+} RfBytes;
 
 typedef struct RfEncoder
 {
@@ -82,6 +91,34 @@ static inline bool
 rf_encoding_is_identity(RfEncoding encoding)
 {
 	return encoding != RF_ENCODE_BPCHAR && encoding != RF_ENCODE_FUNCTION;
+}
+
+static inline bool
+rf_encoding_is_varlena(RfEncoding encoding)
+{
+	return encoding == RF_ENCODE_VARLENA || encoding == RF_ENCODE_BPCHAR;
+}
+
+/* The bytes by which a UUID or a string is compared.  It must not be toasted. */
+static inline RfBytes
+rf_value_bytes(RfEncoding encoding, Datum value)
+{
+	const char *address = DatumGetPointer(value);
+	RfBytes bytes;
+
+	if (!rf_encoding_is_varlena(encoding))
+	{
+		Assert(encoding == RF_ENCODE_UUID || encoding == RF_ENCODE_NAME);
+		return (RfBytes){address,
+						 encoding == RF_ENCODE_UUID ? UUID_LEN : strlen(address)};
+	}
+
+	Assert(!rf_is_toasted(address));
+	bytes = (RfBytes){VARDATA_ANY(address), VARSIZE_ANY_EXHDR(address)};
+	while (encoding == RF_ENCODE_BPCHAR && bytes.length > 0 &&
+		   bytes.data[bytes.length - 1] == ' ')
+		bytes.length--;
+	return bytes;
 }
 
 /* A hash function may leave garbage in the current memory context. */

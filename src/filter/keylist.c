@@ -23,7 +23,6 @@
 #include "utils/sortsupport.h"
 #include "utils/typcache.h"
 
-#include "base/compat.h"
 #include "filter/hash.h"
 #include "filter/keylist.h"
 

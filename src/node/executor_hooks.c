@@ -87,9 +87,9 @@ link_node(PlanState *node, void *context)
 	return planstate_tree_walker(node, link_node, context);
 }
 
-/* Every filter has a parameter of this type, and little else does. */
+/* The planner adds a parameter of this type if a plan needs us, and little else does. */
 static bool
-may_have_filters(const QueryDesc *query)
+needs_hooks(const QueryDesc *query)
 {
 	return list_member_oid(query->plannedstmt->paramExecTypes, INTERNALOID);
 }
@@ -105,7 +105,7 @@ start_executor(QueryDesc *query, int eflags)
 	else
 		standard_ExecutorStart(query, eflags);
 
-	if (!may_have_filters(query) || (!rf_may_filter_rows() && !rf_may_prune_partitions()))
+	if (!needs_hooks(query) || (!rf_may_filter_rows() && !rf_may_prune_partitions()))
 		return;
 
 	old = MemoryContextSwitchTo(query->estate->es_query_cxt);
@@ -121,6 +121,8 @@ expect_stop(PlanState *node, void *context)
 {
 	if (rf_is_provided_by(node, RF_BUILD_NAME))
 		rf_build_expect_stop((RfBuildState *) node);
+	else if (rf_is_provided_by(node, RF_SCAN_NAME))
+		((RfScanState *) node)->may_suspend = true;
 	return planstate_tree_walker(node, expect_stop, context);
 }
 
@@ -129,7 +131,7 @@ static void
 run_executor(QueryDesc *query, ScanDirection direction,
 			 uint64 count RF_MORE_RUN_PARAMETERS)
 {
-	if (count > 0 && !query->already_executed && may_have_filters(query))
+	if (count > 0 && !query->already_executed && needs_hooks(query))
 		(void) expect_stop(query->planstate, NULL);
 
 	if (previous_run != NULL)

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
@@ -23,10 +24,10 @@
 #define FILTER_GROUP "Runtime Filter"
 
 static char *
-deparse_key(const PlanState *node, List *exprs, List *ancestors, ExplainState *es)
+deparse(const PlanState *node, Node *expr, List *ancestors, ExplainState *es)
 {
 	return deparse_expression(
-		(Node *) exprs, set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors),
+		expr, set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors),
 		es->verbose || outerPlanState(node) != NULL, false);
 }
 
@@ -168,7 +169,8 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 				exprs = lappend(exprs, state->spec.columns[j].expr);
 			}
 
-		open_filter(filter->number, deparse_key(&node->ss.ps, exprs, ancestors, es), es);
+		open_filter(filter->number, deparse(&node->ss.ps, (Node *) exprs, ancestors, es),
+					es);
 		if (es->analyze)
 			explain_report(&state->reports[i], column, es);
 		if (es->analyze && filter->list_keys && state->top != NULL)
@@ -185,12 +187,13 @@ explain_probe(const RfScanState *state, const RfProbe *probe, List *ancestors,
 {
 	const RfUseSpec *use = probe->use;
 	const char *index = OidIsValid(probe->index) ? get_rel_name(probe->index) : NULL;
-	bool paused = probe->tally.filters_paused + probe->workers.filters_paused > 0;
+	bool paused = probe->step.has_paused || probe->workers.filters_paused > 0;
 	List *exprs = NIL;
 
 	for (int i = 0; i < use->ncolumns; i++)
 		exprs = lappend(exprs, use->columns[i].expr);
-	open_filter(use->number, deparse_key(&state->css.ss.ps, exprs, ancestors, es), es);
+	open_filter(use->number, deparse(&state->css.ss.ps, (Node *) exprs, ancestors, es),
+				es);
 
 	if (!use->test_rows || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyBool("Pruning Only", !use->test_rows, es);
@@ -204,6 +207,31 @@ explain_probe(const RfScanState *state, const RfProbe *probe, List *ancestors,
 	close_filter(es);
 }
 
+static void
+explain_conditions(const RfScanState *state, List *ancestors, ExplainState *es)
+{
+	const PlanState *node = &state->css.ss.ps;
+	List *quals = NIL;
+	ListCell *qual;
+	ListCell *condition;
+
+	forboth(qual, node->plan->qual, condition, rf_scan_vector_quals(state))
+		if (lfirst(condition) != NULL)
+			quals = lappend(quals, lfirst(qual));
+	if (quals == NIL)
+		return;
+
+	ExplainPropertyText("Vector Conditions",
+						deparse(node, (Node *) make_ands_explicit(quals), ancestors, es),
+						es);
+	if (rf_scan_counts_would_leak(state))
+		return;
+	rf_explain_count("Removed on Vectors",
+					 state->tally.rows_rejected + state->workers.rows_rejected, es);
+	rf_explain_count("Rechecked in Slots",
+					 state->tally.rows_rechecked + state->workers.rows_rechecked, es);
+}
+
 void
 rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {
@@ -211,6 +239,7 @@ rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 	const Instrumentation *instrument = node->ss.ps.instrument;
 
 	rf_scan_prepare(state);
+	explain_conditions(state, ancestors, es);
 
 	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 	for (int i = 0; i < state->nprobes; i++)
@@ -219,7 +248,8 @@ rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	/* Core sums this counter over the workers, and has no use for it in a custom scan. */
 	if (es->analyze && instrument != NULL &&
-		(instrument->nloops > 0 || es->format != EXPLAIN_FORMAT_TEXT))
+		((instrument->nloops > 0 && state->nprobes > 0) ||
+		 es->format != EXPLAIN_FORMAT_TEXT))
 		ExplainPropertyFloat(
 			"Rows Removed by Runtime Filter", NULL,
 			instrument->nloops > 0 ? instrument->nfiltered2 / instrument->nloops : 0, 0,

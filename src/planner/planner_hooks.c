@@ -21,6 +21,7 @@
 #include "planner/analysis/tree.h"
 #include "planner/paths/trades.h"
 #include "planner/placement/place.h"
+#include "planner/placement/vector_scans.h"
 #include "planner/planner_hooks.h"
 #include "planner/rewrite.h"
 
@@ -102,9 +103,15 @@ plan_with_filters(Query *query, const char *text, int cursor_options,
 	plan_without_filters(&planner, query, text, cursor_options, params);
 
 	/* It takes two range table entries to make a join. */
-	if (list_length(planner.stmt->rtable) >= 2 &&
-		(rf_may_filter_rows() || rf_may_prune_partitions()))
-		rf_rewrite_plan(choose_joins_and_filters(&planner, cursor_options));
+	if ((list_length(planner.stmt->rtable) >= 2 &&
+		 (rf_may_filter_rows() || rf_may_prune_partitions())) ||
+		rf_may_have_vector_scan(planner.stmt))
+	{
+		RfPlanner *chosen = choose_joins_and_filters(&planner, cursor_options);
+
+		rf_place_vector_scans(chosen);
+		rf_rewrite_plan(chosen);
+	}
 	return planner.stmt;
 }
 

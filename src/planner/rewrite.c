@@ -19,6 +19,7 @@
 #include "planner/analysis/safety.h"
 #include "planner/placement/benefit.h"
 #include "planner/placement/storage.h"
+#include "planner/placement/vector_scans.h"
 #include "planner/rewrite.h"
 
 static int
@@ -177,16 +178,27 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 
 /* A node of ours that looks like the given one from above. */
 static CustomScan *
-make_node(const RfNode *node, const char *provider)
+make_node(const Plan *model, bool in_gather, const char *provider)
 {
 	CustomScan *scan = makeNode(CustomScan);
 
-	scan->scan.plan = **node->link;
+	scan->scan.plan = *model;
 	scan->scan.plan.type = T_CustomScan;
 	scan->methods = GetCustomScanMethods(provider, false);
 
 	/* Only parallel-aware nodes get shared memory, which EXPLAIN's counters need. */
-	scan->scan.plan.parallel_aware = node->in_gather;
+	scan->scan.plan.parallel_aware = in_gather;
+	return scan;
+}
+
+/* A RuntimeFilterScan to take the place of a heap's sequential scan. */
+static CustomScan *
+replace_scan(const Plan *sequential, bool in_gather)
+{
+	CustomScan *scan = make_node(sequential, in_gather, RF_SCAN_NAME);
+
+	scan->scan.scanrelid = rf_scanned_table(sequential);
+	scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
 	return scan;
 }
 
@@ -194,7 +206,7 @@ make_node(const RfNode *node, const char *provider)
 static CustomScan *
 wrap(RfPlanner *planner, const RfNode *node, const char *provider)
 {
-	CustomScan *scan = make_node(node, provider);
+	CustomScan *scan = make_node(*node->link, node->in_gather, provider);
 	Plan *plan = &scan->scan.plan;
 	Plan *child = *node->link;
 	ListCell *cell;
@@ -243,10 +255,9 @@ insert_scan(RfPlanner *planner, RfNode *node)
 
 	if (node->is_heap_scan)
 	{
-		scan = make_node(node, RF_SCAN_NAME);
+		scan = replace_scan(node->plan, node->in_gather);
 		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
-		scan->scan.scanrelid = rf_scanned_table(node->plan);
-		scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
+		rf_describe_quals(node, &spec);
 	}
 	else
 		scan = wrap(planner, node, RF_SCAN_NAME);
@@ -260,8 +271,33 @@ insert_scan(RfPlanner *planner, RfNode *node)
 		has_indexes |= use->indexes != NIL;
 	}
 	spec.may_stop_at_first_row = has_indexes && !isinf(rf_first_row_exit_cost(node));
+	/* A cursor that could scroll over the sequential scan still can. */
+	if (node->is_vector_scan)
+		scan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
+
+	/* The executor's hooks must tell the scan of a cursor, and look for such a parameter.
+	 */
+	if (spec.streams_to_caller &&
+		!list_member_oid(planner->stmt->paramExecTypes, INTERNALOID))
+		(void) add_params(planner, 1, &(Oid){INTERNALOID});
+
 	rf_scan_spec_encode(&spec, scan);
 	*node->link = &scan->scan.plan;
+}
+
+/* None of a key scan's quals can fail, and it is read in one go. */
+static Plan *
+finish_key_scan(RfPlanner *planner, const RfKeySource *source)
+{
+	RfScanSpec spec = {.movable_quals = list_length(source->key_scan->qual)};
+	CustomScan *scan;
+
+	source->key_scan->plan_node_id = ++planner->last_node_id;
+	if (!source->has_vector_key_scan)
+		return source->key_scan;
+	scan = replace_scan(source->key_scan, source->join->in_gather);
+	rf_scan_spec_encode(&spec, scan);
+	return &scan->scan.plan;
 }
 
 static void
@@ -273,12 +309,7 @@ insert_build(RfPlanner *planner, RfNode *node, RfKeySource *source)
 		return;
 	build = wrap(planner, node, RF_BUILD_NAME);
 	if (source->key_scan != NULL)
-	{
-		source->key_scan->plan_node_id = ++planner->last_node_id;
-		build->custom_plans = list_make1(source->key_scan);
-	}
-	source->spec.harmless_quals = rf_count_harmless_quals(
-		source->key_scan != NULL ? source->key_scan : outerPlan(build));
+		build->custom_plans = list_make1(finish_key_scan(planner, source));
 	rf_build_spec_encode(&source->spec, build);
 	*node->link = &build->scan.plan;
 }
@@ -294,7 +325,7 @@ insert_nodes(RfPlanner *planner, RfNode *node)
 		insert_nodes(planner, lfirst(cell));
 
 	/* Append would not run a ForeignScan asynchronously through a node of ours. */
-	if (node->sites != NIL && !node->plan->async_capable)
+	if ((node->sites != NIL && !node->plan->async_capable) || node->is_vector_scan)
 		insert_scan(planner, node);
 
 	foreach(cell, node->sources)
@@ -330,7 +361,7 @@ rf_rewrite_plan(RfPlanner *planner)
 
 	foreach(cell, planner->sources)
 		connect_source(planner, lfirst(cell));
-	if (planner->last_filter == 0)
+	if (planner->last_filter == 0 && !planner->has_vector_scan)
 		return;
 
 	insert_nodes(planner, planner->root);

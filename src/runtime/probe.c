@@ -1,37 +1,164 @@
 /*
  * probe.c
- *	  One filter at work in one place, and whether it earns its keep.
+ *	  One filter at work in one place.
  *
- * A probe that removes too little is paused, for twice as long each time, and is then
- * sampled again, because data is often clustered.  The others run in the order of the
- * rows that they remove per unit of cost.  Costs are modelled, not timed: a clock would
- * cost more than the tests, and plans would not repeat.
+ * A probe tests whole batches if its key is made of a table's plain columns, and may see
+ * rows that the scan's quals reject.  Any other tests one slot at a time.  A row that it
+ * removes has a key that the join's other input lacks, or a NULL: every operator that a
+ * filter is built for is strict.
  */
 #include "postgres.h"
 
+#include "utils/lsyscache.h"
+
+#include "base/costs.h"
 #include "runtime/probe.h"
-
-/* Sampling then costs 3% of what it does to store every row, however dear the probe. */
-#define LONGEST_PAUSE (32 * RF_SAMPLE_ROWS)
-
-/* Rough nanoseconds per row */
-#define COST_COLUMN 1.5f /* reading a column at a known offset */
-#define COST_SKIP 2.0f	 /* skipping one on the way to any other */
-#define COST_BYTES 5.0f	 /* hashing a short string for a qual */
-#define COST_BLOOM 2.0f
-#define COST_CACHE_MISS 6.0f
-#define COST_SLOT 6.0f	 /* testing one row at a time */
-#define COST_STORE 20.0f /* storing, deforming and projecting a tuple */
 
 /* A filter that is larger does not stay in the processor's cache. */
 #define CACHED_SIZE (1024 * 1024)
 
+typedef struct KeyColumn
+{
+	AttrNumber number;
+	bool is_varlena;
+	RfEncoder encoder;
+} KeyColumn;
+
+typedef struct RfKeyVectors
+{
+	double reading_cost;
+	KeyColumn columns[RF_MAX_COLUMNS];
+} RfKeyVectors;
+
+/* Sets up a probe that has no filter yet. */
 void
 rf_probe_init(RfProbe *probe, const RfUseSpec *use, EState *estate)
 {
-	*probe = (RfProbe){.use = use,
-					   .entry = rf_registry_entry(estate, use->param),
-					   .next_pause = RF_SAMPLE_ROWS};
+	*probe = (RfProbe){.step = {.is_filter = true,
+								.is_required = use->is_guard,
+								.saving_above = (float) use->saving},
+					   .use = use,
+					   .entry = rf_registry_entry(estate, use->param)};
+}
+
+/* Of encoding a key and testing its code. */
+static double
+test_cost(const RfProbe *probe)
+{
+	return probe->use->key_cost +
+		   (probe->filter->kind == RF_FILTER_BLOOM ? RF_BLOOM_COST : 0) +
+		   (probe->filter->size > CACHED_SIZE ? RF_LARGE_FILTER_COST : 0);
+}
+
+/* Readies a probe that has just got its filter for rf_probe_passes(). */
+void
+rf_probe_prepare_for_slots(RfProbe *probe, ExprContext *econtext)
+{
+	const RfUseSpec *use = probe->use;
+
+	if (probe->slot_key.columns == NULL)
+		rf_slot_key_init(&probe->slot_key, use->columns, use->ncolumns, econtext);
+	probe->step.cost = (float) (RF_SLOT_TEST_COST + test_cost(probe));
+}
+
+static RfKeyVectors *
+prepare_vectors(const RfUseSpec *use, RfBatchSource *source)
+{
+	RfKeyVectors *vectors = palloc0(sizeof(RfKeyVectors));
+
+	for (int i = 0; i < use->ncolumns; i++)
+	{
+		const Var *var = castNode(Var, use->columns[i].expr);
+		KeyColumn *column = &vectors->columns[i];
+
+		column->number = var->varattno;
+		column->is_varlena = !rf_encoding_is_integer(use->columns[i].key.encoding) &&
+							 get_typlen(var->vartype) == -1;
+		rf_encoder_init(&column->encoder, &use->columns[i].key);
+		vectors->reading_cost += source->methods->prepare_column(source, var->varattno);
+	}
+	return vectors;
+}
+
+/* The same for rf_probe_narrow().  Its key must be made of the source's columns. */
+void
+rf_probe_prepare_for_batches(RfProbe *probe, RfBatchSource *source)
+{
+	if (probe->vectors == NULL)
+		probe->vectors = prepare_vectors(probe->use, source);
+	probe->step.cost = (float) (probe->vectors->reading_cost + test_cost(probe));
+
+	/* Whoever reads a row from its slot has to find the key too. */
+	probe->step.saving = (float) (RF_STORE_COST + probe->vectors->reading_cost);
+}
+
+/*
+ * Reads the codes of one column.  Returns false if a value would have to be fetched or
+ * decompressed, and the probe may leave that to the join: another join may well remove
+ * the row before its key is ever read.
+ */
+static bool
+read_codes(const RfProbe *probe, const KeyColumn *column, RfBatchSource *source,
+		   RfVector *vector)
+{
+	bool skips_toasted = column->is_varlena && probe->step.may_pause;
+
+	source->methods->read_column(source, column->number, vector);
+	if (vector->by_value && rf_encoding_is_integer(column->encoder.encoding))
+		return true;
+
+	for (int i = 0; i < vector->count; i++)
+	{
+		Datum value = rf_vector_datum(vector, i);
+
+		if (vector->has_nulls && rf_mask_has(&vector->nulls, i))
+			continue;
+		if (skips_toasted && unlikely(rf_is_toasted(DatumGetPointer(value))))
+			return false;
+		vector->values[i] = rf_encode(&column->encoder, value);
+	}
+	return true;
+}
+
+/* Takes the entries in a mask out of the selection, and out of their codes. */
+static void
+drop_entries(RfBatchSource *source, int64 *codes, const RfMask *dropped)
+{
+	int kept = 0;
+
+	for (int i = 0, count = source->nselected; i < count; i++)
+	{
+		codes[kept] = codes[i];
+		source->selection[kept] = source->selection[i];
+		kept += !rf_mask_has(dropped, i);
+	}
+	source->nselected = kept;
+}
+
+/*
+ * Narrows a selection, which is not empty, to the rows that may pass the filter.  May
+ * leave garbage in the current memory context.
+ */
+void
+rf_probe_narrow(RfProbe *probe, RfBatchSource *source)
+{
+	RfVector key;
+	RfVector more;
+
+	Assert(probe->filter != NULL && source->nselected > 0);
+	for (int i = 0; i < probe->use->ncolumns && source->nselected > 0; i++)
+	{
+		RfVector *vector = i == 0 ? &key : &more;
+
+		if (!read_codes(probe, &probe->vectors->columns[i], source, vector))
+			return;
+		for (int row = 0; i > 0 && row < more.count; row++)
+			key.values[row] = rf_combine_codes(key.values[row], more.values[row]);
+		if (vector->has_nulls)
+			drop_entries(source, key.values, &vector->nulls);
+	}
+	source->nselected =
+		rf_filter_select(probe->filter, key.values, source->selection, source->nselected);
 }
 
 /* A number, never zero, that changes whenever one of the filters does. */
@@ -60,139 +187,6 @@ rf_probe_may_use_keys(const RfProbe *probe)
 			 rf_encoding_is_integer(use->columns[0].key.encoding)));
 }
 
-static int
-key_columns(const RfProbe *probe)
-{
-	return probe->use != NULL ? probe->use->ncolumns : 1;
-}
-
-/* What it costs to get at the key's columns in a page.  Storing a row costs that too. */
-static float
-walking_cost(const RfProbe *probe)
-{
-	float cost = 0;
-
-	for (int i = 0; i < key_columns(probe); i++)
-		cost += COST_COLUMN + COST_SKIP * (float) (probe->page_columns[i].index -
-												   probe->page_columns[i].nfixed);
-	return cost;
-}
-
-static float
-testing_cost(const RfProbeSet *set, const RfProbe *probe)
-{
-	float cost = set->reads_pages ? walking_cost(probe) : COST_SLOT;
-
-	if (probe->use != NULL)
-		cost += (float) probe->use->key_cost;
-	else if (!rf_encoding_is_integer(probe->page_columns->encoder.encoding))
-		cost += COST_BYTES;
-	return cost + (probe->filter->kind == RF_FILTER_BLOOM ? COST_BLOOM : 0) +
-		   (probe->filter->size > CACHED_SIZE ? COST_CACHE_MISS : 0);
-}
-
-/*
- * Adds a probe that has a filter.  What it has learnt in earlier scans still holds.
- *
- * A filter starts out ahead of the quals, unless it is much dearer than they are: what
- * comes behind a probe that removes nearly all rows never sees enough of them to move up.
- */
-void
-rf_probe_set_add(RfProbeSet *set, RfProbe *probe)
-{
-	int i = set->count++;
-
-	probe->may_pause = probe->use == NULL || (set->adaptive && !probe->use->is_guard);
-	probe->cost = testing_cost(set, probe);
-	for (; i > 0 && probe->use != NULL && set->probes[i - 1]->use == NULL &&
-		   (!set->adaptive || probe->cost <= 2 * set->probes[i - 1]->cost);
-		 i--)
-		set->probes[i] = set->probes[i - 1];
-	set->probes[i] = probe;
-}
-
-/* What is saved by removing a row.  One that the quals would reject goes no further. */
-static float
-saving(const RfProbeSet *set, const RfProbe *probe)
-{
-	float rejected = (float) set->rows_rejected / (float) (set->rows_stored + 1);
-
-	if (probe->use == NULL)
-		return COST_STORE + probe->cost;
-	if (!set->reads_pages)
-		return (float) probe->use->saving;
-	return COST_STORE + walking_cost(probe) + (1 - rejected) * (float) probe->use->saving;
-}
-
-/* Ends a sample. */
-void
-rf_probe_judge(RfProbeSet *set, RfProbe *probe)
-{
-	float removed = (float) probe->sample_removed / (float) probe->sampled;
-	float yield = removed / probe->cost;
-	int dearness = Max((int) (probe->cost / COST_STORE), 1);
-
-	probe->sampled = probe->sample_removed = 0;
-	probe->yield = probe->yield == 0 ? yield : (3 * probe->yield + yield) / 4;
-	set->needs_sorting = set->adaptive && set->count > 1;
-
-	if (!probe->may_pause || removed * saving(set, probe) >= probe->cost)
-	{
-		probe->next_pause = RF_SAMPLE_ROWS;
-		return;
-	}
-	probe->tally.filters_paused = 1;
-	probe->pause_left = probe->next_pause * dearness;
-	probe->next_pause = Min(probe->next_pause * 2, LONGEST_PAUSE);
-}
-
-/*
- * Narrows the rows of a page by all the probes, and adds to the tally what the filters
- * among them have done.  A row that fails a filter has a key that the join's other input
- * lacks.  May leave garbage in the current memory context.
- */
-void
-rf_probe_set_select(RfProbeSet *set, RfPageRows *rows, RfTally *tally)
-{
-	int tested = 0;
-
-	for (int i = 0; i < set->count && rows->count > 0; i++)
-	{
-		RfProbe *probe = set->probes[i];
-		int before = rows->count;
-
-		if (rf_probe_is_paused(probe, before))
-			continue;
-		rf_page_select(rows, probe->page_columns, key_columns(probe), probe->filter);
-		rf_probe_count(set, probe, before, before - rows->count);
-		if (probe->use == NULL)
-			continue;
-		tested = Max(tested, before);
-		tally->rows_removed += before - rows->count;
-	}
-	if (set->needs_sorting)
-		rf_probe_set_sort(set);
-	tally->rows_tested += tested;
-	set->rows_stored += rows->count;
-}
-
-/* One pass of a bubble sort is enough, as it is repeated all through the scan. */
-void
-rf_probe_set_sort(RfProbeSet *set)
-{
-	set->needs_sorting = false;
-	for (int i = set->count - 1; i > 0; i--)
-	{
-		RfProbe *probe = set->probes[i];
-
-		if (probe->yield > set->probes[i - 1]->yield)
-		{
-			set->probes[i] = set->probes[i - 1];
-			set->probes[i - 1] = probe;
-		}
-	}
-}
-
 /* Adds what a node has done, and what only its probes know, to the table's statistics. */
 void
 rf_report_probes(Oid table, const RfProbe *probes, int nprobes, const RfTally *tally)
@@ -203,7 +197,7 @@ rf_report_probes(Oid table, const RfProbe *probes, int nprobes, const RfTally *t
 		return;
 	for (const RfProbe *probe = probes; probe < probes + nprobes; probe++)
 	{
-		total.filters_paused += probe->tally.filters_paused;
+		total.filters_paused += probe->step.has_paused;
 		total.filters_degraded += probe->entry->is_degraded;
 	}
 	rf_stats_add(table, &total);

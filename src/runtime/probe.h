@@ -1,88 +1,63 @@
 /*
  * probe.h
- *	  One filter at work in one place, and whether it earns its keep.
+ *	  One filter at work in one place.
  */
 #ifndef RF_PROBE_H
 #define RF_PROBE_H
 
 #include "base/stats.h"
+#include "batch/batch.h"
+#include "runtime/adaptive.h"
 #include "runtime/registry.h"
 #include "runtime/slot_key.h"
-#include "source/heap_deform.h"
 
-/* A probe is judged each time that it has tested this many rows. */
-#define RF_SAMPLE_ROWS 256
-
-/* A scan's simple qual is a probe too, with a filter but neither use nor entry. */
 typedef struct RfProbe
 {
+	RfStep step;
 	const RfUseSpec *use;
 	RfEntry *entry;
-	const RfFilter *filter; /* for the current scan; NULL if there is none */
+	const RfFilter *filter; /* for the current pass; NULL if there is none */
 	bool is_held;			/* it tests no rows until use->awaited_join has built */
+
 	RfTally tally;
 	RfTally workers;  /* theirs, in the leader, for EXPLAIN */
 	uint64 looked_up; /* the entry's generation when its indexes were weighed, or 0 */
 	Oid index;		  /* that last led to its keys, if any */
 
-	/* One of these reads the key, once the probe has had a filter */
+	/* One of these reads the key, once the probe has been prepared */
 	RfSlotKey slot_key;
-	RfPageColumn *page_columns;
-
-	/* Adaptation */
-	bool may_pause;
-	float cost;	 /* nanoseconds per row tested */
-	float yield; /* recent share of rows removed, per unit of cost */
-	int sampled;
-	int sample_removed;
-	int pause_left; /* rows to let by untested */
-	int next_pause;
+	struct RfKeyVectors *vectors;
 } RfProbe;
 
-/* Probes that test the same rows, in the order in which they do. */
-typedef struct RfProbeSet
-{
-	int count;
-	RfProbe **probes;
-	bool adaptive;
-	bool needs_sorting;
-
-	/* For probes that test rows in their page, ahead of the scan's quals */
-	bool reads_pages;
-	int64 rows_stored;	 /* that they have passed */
-	int64 rows_rejected; /* of those, by the quals */
-} RfProbeSet;
-
 extern void rf_probe_init(RfProbe *probe, const RfUseSpec *use, EState *estate);
+extern void rf_probe_prepare_for_slots(RfProbe *probe, ExprContext *econtext);
+extern void rf_probe_prepare_for_batches(RfProbe *probe, RfBatchSource *source);
+extern void rf_probe_narrow(RfProbe *probe, RfBatchSource *source);
 extern uint64 rf_probe_generations(const RfProbe *probes, int nprobes);
 extern bool rf_probe_may_use_keys(const RfProbe *probe);
-extern void rf_probe_judge(RfProbeSet *set, RfProbe *probe);
-
 extern void rf_report_probes(Oid table, const RfProbe *probes, int nprobes,
 							 const RfTally *tally);
 
-extern void rf_probe_set_add(RfProbeSet *set, RfProbe *probe);
-extern void rf_probe_set_sort(RfProbeSet *set);
-extern void rf_probe_set_select(RfProbeSet *set, RfPageRows *rows, RfTally *tally);
-
-/* Should these rows go by untested? */
-static inline bool
-rf_probe_is_paused(RfProbe *probe, int nrows)
+/* Does a row pass the filter?  May leave garbage in the probe's ExprContext. */
+static pg_attribute_always_inline bool
+rf_probe_passes(const RfProbe *probe, TupleTableSlot *slot)
 {
-	if (probe->pause_left <= 0)
+	const RfSlotKey *key = &probe->slot_key;
+	Datum values[RF_MAX_COLUMNS];
+	int64 codes[RF_MAX_COLUMNS];
+
+	if (key->last_integer > 0)
+		return rf_slot_key_read_integers(key, slot, codes) &&
+			   rf_filter_contains(probe->filter, codes[0]);
+
+	/* Another join may well remove the row before its key is ever read. */
+	if (probe->step.may_pause && rf_slot_key_is_toasted(key, slot))
+		return true;
+	if (!rf_slot_key_evaluate(key, slot, values, codes))
 		return false;
-	probe->pause_left -= nrows;
-	return true;
-}
-
-static inline void
-rf_probe_count(RfProbeSet *set, RfProbe *probe, int tested, int removed)
-{
-	probe->tally.rows_removed += removed;
-	probe->sampled += tested;
-	probe->sample_removed += removed;
-	if (probe->sampled >= RF_SAMPLE_ROWS)
-		rf_probe_judge(set, probe);
+	for (int i = 1; i < key->ncolumns; i++)
+		codes[0] = rf_combine_codes(codes[0], codes[i]);
+	return rf_filter_contains(probe->filter, codes[0]);
 }
 
 #endif /* RF_PROBE_H */

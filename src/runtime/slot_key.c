@@ -6,7 +6,6 @@
 
 #include "utils/lsyscache.h"
 
-#include "base/compat.h"
 #include "runtime/slot_key.h"
 
 void

@@ -44,23 +44,23 @@ row_cost(const RfProbe *probes, int nprobes)
 }
 
 static void
-begin_search(RfSearch *search, HeapScanDesc scan, double filtering_cost, int nprocesses)
+begin_search(RfSearch *search, TableScanDesc scan, BlockNumber nblocks,
+			 double filtering_cost, int nprocesses)
 {
-	Form_pg_class class = scan->rs_base.rs_rd->rd_rel;
+	Form_pg_class class = scan->rs_rd->rd_rel;
 	double density = class->reltuples > 0 && class->relpages > 0 ?
 						 class->reltuples / (double) class->relpages :
 						 GUESSED_ROWS_PER_BLOCK;
 
 	*search = (RfSearch){
-		.table = scan->rs_base.rs_rd,
-		.snapshot = scan->rs_base.rs_snapshot,
-		.nblocks = scan->rs_nblocks,
-		.nrows = scan->rs_nblocks * density,
+		.table = scan->rs_rd,
+		.snapshot = scan->rs_snapshot,
+		.nblocks = nblocks,
+		.nrows = nblocks * density,
 		.nprocesses = nprocesses,
 		.row_cost = filtering_cost,
-		.block_cost =
-			(rf_block_cost(scan->rs_nblocks) + filtering_cost * density) / nprocesses,
-		.left = {.rows = scan->rs_nblocks * density, .blocks = scan->rs_nblocks}};
+		.block_cost = (rf_block_cost(nblocks) + filtering_cost * density) / nprocesses,
+		.left = {.rows = nblocks * density, .blocks = nblocks}};
 }
 
 /*
@@ -68,11 +68,10 @@ begin_search(RfSearch *search, HeapScanDesc scan, double filtering_cost, int npr
  * filters that it was made from.
  */
 void
-rf_restart_choice(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int nprobes,
-				  int nprocesses)
+rf_restart_choice(RfBlockChoice *choice, TableScanDesc scan, BlockNumber nblocks,
+				  RfProbe *probes, int nprobes, int nprocesses)
 {
-	bool holds =
-		choice->search.table != NULL && choice->search.nblocks == scan->rs_nblocks;
+	bool holds = choice->search.table != NULL && choice->search.nblocks == nblocks;
 
 	for (RfProbe *probe = probes; probe < probes + nprobes; probe++)
 		holds &= probe->looked_up == 0 ||
@@ -86,7 +85,7 @@ rf_restart_choice(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes, int
 		MemoryContextReset(choice->context);
 	choice->blocks = NULL;
 	choice->iterator = NULL;
-	begin_search(&choice->search, scan, row_cost(probes, nprobes), nprocesses);
+	begin_search(&choice->search, scan, nblocks, row_cost(probes, nprobes), nprocesses);
 }
 
 static bool

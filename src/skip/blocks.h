@@ -5,7 +5,6 @@
 #ifndef RF_BLOCKS_H
 #define RF_BLOCKS_H
 
-#include "base/compat.h"
 #include "skip/lookup.h"
 
 /* What the indexes have left of a table.  Starts out zeroed. */
@@ -23,8 +22,9 @@ typedef struct RfBlockChoice
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 } RfBlockChoice;
 
-extern void rf_restart_choice(RfBlockChoice *choice, HeapScanDesc scan, RfProbe *probes,
-							  int nprobes, int nprocesses);
+extern void rf_restart_choice(RfBlockChoice *choice, TableScanDesc scan,
+							  BlockNumber nblocks, RfProbe *probes, int nprobes,
+							  int nprocesses);
 extern bool rf_can_narrow_choice(const RfProbe *probes, int nprobes);
 extern void rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes);
 extern int rf_chosen_rows(RfBlockChoice *choice, BlockNumber block,

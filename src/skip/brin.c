@@ -17,7 +17,6 @@
 #include "catalog/pg_am.h"
 #include "utils/snapmgr.h"
 
-#include "base/compat.h"
 #include "base/costs.h"
 #include "skip/brin.h"
 

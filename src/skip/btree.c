@@ -14,7 +14,6 @@
 #include "access/hash.h"
 #include "catalog/pg_am.h"
 
-#include "base/compat.h"
 #include "base/costs.h"
 #include "skip/btree.h"
 

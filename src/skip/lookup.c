@@ -12,7 +12,6 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "base/compat.h"
 #include "base/costs.h"
 #include "skip/lookup.h"
 

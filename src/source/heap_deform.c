@@ -2,426 +2,506 @@
  * heap_deform.c
  *	  Reading one column of many tuples, straight from a heap page.
  *
- * This does the work of heap_getattr() for a page at a time, with what depends on the
- * column alone worked out beforehand.  It is the hottest code in the extension.
+ * This does the work of heap_deform_tuple() for a page at a time, and is the hottest code
+ * in the extension.  The tuples are walked side by side: all of them step over one
+ * attribute, and then over the next, with no branch on the data, so that the processor
+ * can overlap their work.
  *
- * Left alone, it would spend most of its time waiting for memory.  A table that was read
- * in order lies in evenly spaced buffers, so the next page can be guessed and prefetched
- * while this one is read.  That has to be done a few lines per tuple, and into the
- * second-level cache: otherwise the processor drops most of the requests.  A wrong guess
- * costs only bandwidth.
+ * The walk goes only as far as the column that is asked for.  It remembers where each
+ * attribute starts, and goes on from there for the rows that are still wanted, so no
+ * tuple is walked twice.  An attribute that has a fixed length, and is NULL in none of
+ *the tuples or in all, takes no loop at all.
  */
 #include "postgres.h"
 
 #include "access/tupmacs.h"
 
 #include "base/compat.h"
+#include "base/costs.h"
+#include "filter/hash.h"
 #include "source/heap_deform.h"
 
-#ifdef __GNUC__
-#define prefetch(address) __builtin_prefetch((const void *) (address), 0, 2)
-#else
-#define prefetch(address) ((void) 0)
-#endif
+/* Attributes' null bits are loaded in groups of this many. */
+#define GROUP_SIZE 64
 
-#define CACHE_LINE 64
-
-/* With fewer tuples, most of a page is never looked at. */
-#define FEWEST_TO_PREFETCH_PAGE 16
-
-/* Spreads the prefetches of one page over the tuples of another. */
-typedef struct Pacer
+/* A position in each tuple: ((base[row] + added) & ~unaligned) + offset */
+typedef struct Place
 {
-	uintptr_t next;
-	uintptr_t stride;
-	int pairs; /* of prefetches per tuple */
-} Pacer;
+	const uint16 *base;
+	uint32 added;
+	uint32 unaligned;
+	uint32 offset;
+} Place;
 
-/*
- * Tuples in which the value has to be searched for.  They all skip one attribute, and
- * then the next, without a branch on the data, so that the processor can overlap their
- * work.
- */
-typedef struct Walk
+typedef struct Attribute
 {
-	int count;
-	uint16 rows[MaxHeapTuplesPerPage];
-	uint32 positions[MaxHeapTuplesPerPage]; /* in the page */
-	const bits8 *bitmaps[MaxHeapTuplesPerPage];
-} Walk;
+	int length;
+	uint32 alignment;
+	bool by_value;
+	int fixed_offset; /* in the data of a tuple that has no NULL; -1 if that varies */
 
-void
-rf_page_column_init(RfPageColumn *column, TupleDesc desc, AttrNumber attno,
-					const RfKeyType *key)
+	/* For tuples that are older than the column */
+	bool missing_is_null;
+	Datum missing;
+
+	/* On the current page */
+	Place start;  /* before any padding */
+	uint16 *ends; /* by row, if it has taken a loop to step over it */
+} Attribute;
+
+/* Which attributes of a group are not NULL. */
+typedef struct Presence
 {
-	column->index = attno - 1;
-	column->by_value = TupleDescAttr(desc, column->index)->attbyval;
-	column->skips_long = column->skips_toasted = false;
-	rf_encoder_init(&column->encoder, key);
-	column->missing = getmissingattr(desc, attno, &column->missing_is_null);
-	column->all_nulls = palloc0(BITMAPLEN(attno));
-	column->no_nulls = memset(palloc(BITMAPLEN(attno)), 0xFF, BITMAPLEN(attno));
+	uint64 always; /* in every row that the walk has brought this far */
+	uint64 ever;   /* in any */
+	uint64 bits[MaxHeapTuplesPerPage];
+} Presence;
 
-	column->attributes = palloc(sizeof(RfAttribute) * attno);
-	column->nfixed = 0;
-	column->fixed_end = 0;
-	for (int i = 0; i <= column->index; i++)
-	{
-		RfAttribute *attribute = &column->attributes[i];
+struct RfDeformer
+{
+	TupleDesc desc;
+	RfHeapPage *page;
+	Attribute *attributes;
+	Presence **groups;
+	int nprepared; /* leading attributes */
 
-		attribute->length = TupleDescAttr(desc, i)->attlen;
-		attribute->alignment =
-			(int16) att_align_nominal(1, TupleDescAttr(desc, i)->attalign);
-		if (i < column->index && i == column->nfixed && attribute->length > 0)
-		{
-			column->fixed_end =
-				TYPEALIGN(attribute->alignment, column->fixed_end) + attribute->length;
-			column->nfixed++;
-		}
-	}
+	int walked;			  /* the last attribute whose start is known, or -1 */
+	bool has_old_tuples;  /* that lack some of the prepared attributes */
+	bool expects_regular; /* the last tuples seen had neither that nor a NULL */
+	uint16 data_starts[MaxHeapTuplesPerPage];
+};
 
-	column->fixed_offset =
-		TYPEALIGN(column->attributes[column->index].alignment, column->fixed_end);
-	column->fewest_attributes =
-		column->nfixed == column->index && column->attributes[column->index].length > 0 ?
-			attno :
-			MaxTupleAttributeNumber + 1;
+/* Makes a deformer for whichever tuples the page holds at the time of a read. */
+RfDeformer *
+rf_deformer_create(TupleDesc desc, RfHeapPage *page)
+{
+	RfDeformer *deformer = palloc(sizeof(RfDeformer));
+
+	deformer->desc = desc;
+	deformer->page = page;
+	deformer->attributes = palloc(sizeof(Attribute) * desc->natts);
+	deformer->groups = palloc(sizeof(Presence *) * (desc->natts / GROUP_SIZE + 1));
+	deformer->nprepared = 0;
+	deformer->expects_regular = true;
+	rf_deformer_reset(deformer);
+	return deformer;
 }
 
-/* Moves on to these tuples of another page. */
-void
-rf_page_turn(RfPageRows *rows, Page page, const OffsetNumber *offsets, int count)
+static void
+prepare_attribute(RfDeformer *deformer, int index)
 {
-	uintptr_t step = (uintptr_t) page - (uintptr_t) rows->page;
-	bool in_step = step == rows->step && count >= FEWEST_TO_PREFETCH_PAGE;
+	const FormData_pg_attribute *form = TupleDescAttr(deformer->desc, index);
+	Attribute *attribute = &deformer->attributes[index];
+	const Attribute *before = index > 0 ? attribute - 1 : NULL;
 
-	memcpy(rows->offsets, offsets, sizeof(OffsetNumber) * count);
-	rows->count = count;
-	rows->page = page;
-	rows->step = step;
-	rows->ahead = in_step ? (uintptr_t) page + step : 0;
-	for (int i = 0; i < count && !in_step; i++)
-		prefetch(&rf_page_tuple(page, offsets[i])->t_hoff);
-}
-
-static pg_attribute_always_inline int64
-encode_value(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			 const char *value)
-{
-	int16 length = column->attributes[column->index].length;
-
-	switch (encoding)
-	{
-		case RF_ENCODE_INT32:
-			return *(const int32 *) value;
-		case RF_ENCODE_INT64:
-			return *(const int64 *) value;
-		default:
-			if (column->skips_long &&
-				(!VARATT_IS_SHORT(value) || VARATT_IS_EXTERNAL(value)))
-				return column->long_code;
-			if (column->skips_toasted && length == -1 && rf_is_toasted(value))
-			{
-				rows->met_toasted = true;
-				return 0;
-			}
-			return rf_encode(&column->encoder,
-							 fetch_att(value, column->by_value, length));
-	}
-}
-
-/* Takes on the prefetching of the next page, unless that is done. */
-static inline Pacer
-begin_pacing(RfPageRows *rows)
-{
-	Pacer pacer = {.next = rows->ahead};
-
-	if (rows->ahead != 0)
-	{
-		pacer.pairs = (BLCKSZ / CACHE_LINE / 2 + rows->count - 1) / rows->count;
-		pacer.stride = BLCKSZ / (2 * pacer.pairs * rows->count) + 1;
-	}
-	rows->ahead = 0;
-	return pacer;
-}
-
-static inline void
-prefetch_pair(Pacer *pacer)
-{
-	prefetch(pacer->next);
-	prefetch(pacer->next + pacer->stride);
-	pacer->next += 2 * pacer->stride;
-}
-
-/* Prefetches one tuple's share.  For narrow tuples, the loop itself would show. */
-static pg_attribute_always_inline void
-keep_pace(Pacer *pacer)
-{
-	if (likely(pacer->pairs == 1))
-		prefetch_pair(pacer);
-	else
-		for (int i = 0; i < pacer->pairs; i++)
-			prefetch_pair(pacer);
-}
-
-/* Is the value at its fixed offset in this tuple? */
-static inline bool
-is_regular(const HeapTupleHeaderData *tuple, int fewest_attributes)
-{
-	return HeapTupleHeaderGetNatts(tuple) >= fewest_attributes &&
-		   !(tuple->t_infomask & HEAP_HASNULL);
+	attribute->length = form->attlen;
+	attribute->alignment = att_align_nominal(1, form->attalign);
+	attribute->by_value = form->attbyval;
+	attribute->fixed_offset = attribute->length > 0 && before == NULL ? 0 : -1;
+	if (attribute->length > 0 && before != NULL && before->fixed_offset >= 0)
+		attribute->fixed_offset =
+			(int) TYPEALIGN(attribute->alignment, before->fixed_offset + before->length);
+	attribute->missing =
+		getmissingattr(deformer->desc, index + 1, &attribute->missing_is_null);
+	attribute->ends = palloc(sizeof(uint16) * MaxHeapTuplesPerPage);
+	if (index % GROUP_SIZE == 0)
+		deformer->groups[index / GROUP_SIZE] = palloc(sizeof(Presence));
 }
 
 /*
- * The commonest first look at a page, in one loop: what is done between two prefetches
- * is nearly free.  Returns false if it has kept tuples that it could not test.
+ * Allows a column to be read after the next rf_deformer_reset().  Returns roughly the
+ * nanoseconds that this takes for a tuple, if no earlier column has been read.
  */
-static pg_attribute_always_inline bool
-sift_regular(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			 RfFilter exact)
+double
+rf_deformer_prepare(RfDeformer *deformer, AttrNumber column)
 {
-	Pacer pacer = begin_pacing(rows);
-	uint32 fixed_offset = column->fixed_offset;
-	int fewest_attributes = column->fewest_attributes;
-	Page page = rows->page;
-	OffsetNumber *kept = rows->offsets;
-	bool tested_all = true;
+	double cost = RF_COLUMN_COST;
 
-	for (const OffsetNumber *offset = kept, *end = kept + rows->count; offset < end;
-		 offset++)
-	{
-		const HeapTupleHeaderData *tuple = rf_page_tuple(page, *offset);
-
-		keep_pace(&pacer);
-		*kept = *offset;
-		if (likely(is_regular(tuple, fewest_attributes)))
-			kept +=
-				rf_exact_contains(&exact, encode_value(rows, column, encoding,
-													   (const char *) tuple +
-														   tuple->t_hoff + fixed_offset));
-		else
-		{
-			kept++;
-			tested_all = false;
-		}
-	}
-	rows->count = (int) (kept - rows->offsets);
-	return tested_all;
+	Assert(column > 0 && column <= deformer->desc->natts);
+	while (deformer->nprepared < column)
+		prepare_attribute(deformer, deformer->nprepared++);
+	for (int i = 0; i < column - 1; i++)
+		if (deformer->attributes[i].length < 0)
+			cost += RF_STEP_OVER_COST;
+	return cost;
 }
 
-/* Returns whether the filter has been applied in full. */
-static pg_noinline bool
-sift(RfPageRows *rows, const RfPageColumn *column, const RfFilter *filter)
+/* Must be called whenever the page has changed. */
+void
+rf_deformer_reset(RfDeformer *deformer)
 {
-	if (filter->kind != RF_FILTER_EXACT || rows->ahead == 0 ||
-		column->fewest_attributes > MaxTupleAttributeNumber)
-		return false;
-	if (column->encoder.encoding == RF_ENCODE_INT32)
-		return sift_regular(rows, column, RF_ENCODE_INT32, *filter);
-	return column->encoder.encoding == RF_ENCODE_INT64 &&
-		   sift_regular(rows, column, RF_ENCODE_INT64, *filter);
+	deformer->walked = -1;
+	deformer->has_old_tuples = false;
 }
 
-/* Reads the regular tuples, and lists the others in the walk. */
-static pg_attribute_always_inline void
-read_regular(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			 int64 *codes, Walk *walk)
-{
-	Pacer pacer = begin_pacing(rows);
-	uint32 fixed_offset = column->fixed_offset;
-	int fewest_attributes = column->fewest_attributes;
-	Page page = rows->page;
-	int nothers = 0;
-
-	for (int i = 0, count = rows->count; i < count; i++)
-	{
-		const HeapTupleHeaderData *tuple = rf_page_tuple(page, rows->offsets[i]);
-
-		keep_pace(&pacer);
-		if (likely(is_regular(tuple, fewest_attributes)))
-			codes[i] = encode_value(rows, column, encoding,
-									(const char *) tuple + tuple->t_hoff + fixed_offset);
-		else
-			walk->rows[nothers++] = i;
-	}
-	walk->count = nothers;
-}
-
-/* Returns the first attribute that is yet to be skipped. */
-static int
-begin_walk(const RfPageRows *rows, const RfPageColumn *column, Walk *walk)
-{
-	bool has_nulls = false;
-
-	for (int i = 0; i < walk->count; i++)
-	{
-		const HeapTupleHeaderData *tuple =
-			rf_page_tuple(rows->page, rows->offsets[walk->rows[i]]);
-		const bits8 *bitmaps[] = {column->no_nulls, tuple->t_bits};
-
-		walk->positions[i] =
-			(const char *) tuple - (const char *) rows->page + tuple->t_hoff;
-		walk->bitmaps[i] = bitmaps[(tuple->t_infomask & HEAP_HASNULL) != 0];
-		if (unlikely(HeapTupleHeaderGetNatts(tuple) <= column->index))
-			walk->bitmaps[i] = column->all_nulls;
-		has_nulls |= walk->bitmaps[i] != column->no_nulls;
-	}
-	if (has_nulls)
-		return 0;
-
-	for (int i = 0; i < walk->count; i++)
-		walk->positions[i] += column->fixed_end;
-	return column->nfixed;
-}
-
-/* All ones if the attribute is not NULL, else zero. */
 static inline uint32
-presence(const bits8 *bitmap, uint32 index)
+position_at(Place place, int row)
 {
-	return -(uint32) ((bitmap[index / 8] >> (index % 8)) & 1);
+	return ((place.base[row] + place.added) & ~place.unaligned) + place.offset;
+}
+
+/*
+ * Rounds a place up to a power of two.  Rounding to a greater one than before makes the
+ * earlier rounding redundant, so that any number of these fit the one formula.
+ */
+static Place
+align_place(Place place, uint32 alignment)
+{
+	if (alignment <= place.unaligned + 1)
+		place.offset = TYPEALIGN(alignment, place.offset);
+	else
+	{
+		place.added += TYPEALIGN(place.unaligned + 1, place.offset) - place.unaligned +
+					   (alignment - 1);
+		place.unaligned = alignment - 1;
+		place.offset = 0;
+	}
+	return place;
+}
+
+/* The null bits of a group, in a tuple that lacks some of the prepared attributes. */
+static pg_noinline uint64
+old_tuple_presence(const HeapTupleHeaderData *tuple, int first)
+{
+	int end = Min(first + GROUP_SIZE, (int) HeapTupleHeaderGetNatts(tuple));
+	uint64 bits = 0;
+
+	for (int i = first; i < end; i++)
+		if (!(tuple->t_infomask & HEAP_HASNULL) || !att_isnull(i, tuple->t_bits))
+			bits |= UINT64CONST(1) << (i - first);
+	return bits;
+}
+
+/*
+ * Loads the null bits of the group that begins with an attribute.  The bitmap starts one
+ * byte before an aligned word, which is all within the header if any of it is.  A tuple
+ * without a bitmap has its first bytes read instead, to no effect.
+ */
+static void
+load_presence(RfDeformer *deformer, int first, const uint16 *rows, int nrows)
+{
+	RfHeapPage *page = deformer->page;
+	Presence *presence = deformer->groups[first / GROUP_SIZE];
+	RfPacer pacer = rf_begin_pacing(page, nrows);
+	uint32 byte_at = offsetof(HeapTupleHeaderData, t_bits) + first / 8;
+	uint32 word_at = deformer->nprepared > first + 8 ? byte_at + 1 : 0;
+	uint64 always = PG_UINT64_MAX;
+	uint64 ever = 0;
+
+	StaticAssertStmt((offsetof(HeapTupleHeaderData, t_bits) + 1) % sizeof(uint64) == 0,
+					 "the null bitmap starts one byte before a word");
+	for (int i = 0, nprepared = deformer->nprepared; i < nrows; i++)
+	{
+		int row = rows[i];
+		const HeapTupleHeaderData *tuple =
+			rf_page_tuple(page->bytes, page->positions[row]);
+		uint64 has_bitmap = -(uint64) ((tuple->t_infomask & HEAP_HASNULL) != 0);
+		uint64 bits;
+
+		rf_keep_pace(&pacer);
+		deformer->data_starts[row] = page->positions[row] + tuple->t_hoff;
+		if (likely((int) HeapTupleHeaderGetNatts(tuple) >= nprepared))
+		{
+			memcpy(&bits, (const char *) tuple + (word_at & has_bitmap), sizeof(bits));
+			bits = rf_little_endian(bits) << 8 |
+				   ((const uint8 *) tuple)[byte_at & has_bitmap] | ~has_bitmap;
+		}
+		else
+		{
+			bits = old_tuple_presence(tuple, first);
+			deformer->has_old_tuples = true;
+		}
+		presence->bits[row] = bits;
+		always &= bits;
+		ever |= bits;
+	}
+	presence->always = always;
+	presence->ever = ever;
+}
+
+/* All ones if a row has the attribute with this bit of its group, or else zero. */
+static inline uint32
+present(const Presence *presence, int row, int bit)
+{
+	return -(uint32) ((presence->bits[row] >> bit) & 1);
 }
 
 /* A varlena with a short header is not aligned, and padding is always zero. */
 static inline uint32
-align_value(const RfAttribute *attribute, const char *page, uint32 position)
+skip_padding(const Attribute *attribute, const char *bytes, uint32 position)
 {
-	if (attribute->length == -1 && VARATT_NOT_PAD_BYTE(page + position))
+	if (attribute->length == -1 && VARATT_NOT_PAD_BYTE(bytes + position))
 		return position;
 	return TYPEALIGN(attribute->alignment, position);
 }
 
 static void
-skip_fixed(Walk *walk, uint32 index, RfAttribute attribute)
+step_over_fixed(RfDeformer *deformer, int index, const uint16 *rows, int nrows)
 {
-	for (int i = 0, count = walk->count; i < count; i++)
+	Attribute attribute = deformer->attributes[index];
+	const Presence *presence = deformer->groups[index / GROUP_SIZE];
+	RfPacer pacer = rf_begin_pacing(deformer->page, nrows);
+
+	for (int i = 0; i < nrows; i++)
 	{
-		uint32 position = walk->positions[i];
+		int row = rows[i];
+		uint32 position = position_at(attribute.start, row);
 		uint32 size =
 			TYPEALIGN(attribute.alignment, position) + attribute.length - position;
 
-		walk->positions[i] = position + (size & presence(walk->bitmaps[i], index));
+		rf_keep_pace(&pacer);
+		attribute.ends[row] =
+			position + (size & present(presence, row, index % GROUP_SIZE));
 	}
 }
 
-static void
-skip_variable(Walk *walk, uint32 index, RfAttribute attribute, const char *page)
+static pg_noinline uint32
+end_of_long_value(const Attribute *attribute, const char *bytes, uint32 position)
 {
-	for (int i = 0, count = walk->count; i < count; i++)
-	{
-		uint32 present = presence(walk->bitmaps[i], index);
-		uint32 position = walk->positions[i];
-		const char *value = page + (position & present);
-		bool is_short =
-			(attribute.length == -1) & VARATT_IS_1B(value) & !VARATT_IS_1B_E(value);
+	position = skip_padding(attribute, bytes, position);
+	return att_addlength_pointer(position, attribute->length, bytes + position);
+}
 
-		if (unlikely(present & !is_short))
-		{
-			position = align_value(&attribute, page, position);
-			walk->positions[i] =
-				att_addlength_pointer(position, attribute.length, page + position);
-		}
+/* Is compiled twice, as most columns are never NULL. */
+static pg_attribute_always_inline void
+step_over_variable(RfDeformer *deformer, int index, const uint16 *rows, int nrows,
+				   bool has_nulls)
+{
+	const Attribute *attribute = &deformer->attributes[index];
+	const Presence *presence = deformer->groups[index / GROUP_SIZE];
+	const char *bytes = deformer->page->bytes;
+	RfPacer pacer = rf_begin_pacing(deformer->page, nrows);
+	Place start = attribute->start;
+	uint16 *ends = attribute->ends;
+	bool is_varlena = attribute->length == -1;
+
+	for (int i = 0; i < nrows; i++)
+	{
+		int row = rows[i];
+		uint32 mask =
+			has_nulls ? present(presence, row, index % GROUP_SIZE) : PG_UINT32_MAX;
+		uint32 position = position_at(start, row);
+		const char *value = bytes + (position & mask);
+		bool is_short = is_varlena & VARATT_IS_1B(value) & !VARATT_IS_1B_E(value);
+
+		rf_keep_pace(&pacer);
+		if (unlikely(mask & !is_short))
+			ends[row] = end_of_long_value(attribute, bytes, position);
 		else
-			walk->positions[i] = position + (VARSIZE_1B(value) & present);
+			ends[row] = position + (VARSIZE_1B(value) & mask);
+	}
+}
+
+/* Returns where an attribute ends, and so the next one starts. */
+static Place
+step_over(RfDeformer *deformer, int index, const uint16 *rows, int nrows)
+{
+	const Attribute *attribute = &deformer->attributes[index];
+	const Presence *presence = deformer->groups[index / GROUP_SIZE];
+	uint64 bit = UINT64CONST(1) << (index % GROUP_SIZE);
+	Place end;
+
+	if (!(presence->ever & bit))
+		return attribute->start;
+	if (attribute->length > 0 && (presence->always & bit))
+	{
+		end = align_place(attribute->start, attribute->alignment);
+		end.offset += attribute->length;
+		return end;
+	}
+
+	if (attribute->length > 0)
+		step_over_fixed(deformer, index, rows, nrows);
+	else if (presence->always & bit)
+		step_over_variable(deformer, index, rows, nrows, false);
+	else
+		step_over_variable(deformer, index, rows, nrows, true);
+	return (Place){.base = attribute->ends};
+}
+
+static void
+walk_to(RfDeformer *deformer, int target, const uint16 *rows, int nrows)
+{
+	for (int index = deformer->walked + 1; index <= target; index++)
+	{
+		if (index % GROUP_SIZE == 0)
+			load_presence(deformer, index, rows, nrows);
+		deformer->attributes[index].start =
+			index == 0 ? (Place){.base = deformer->data_starts} :
+						 step_over(deformer, index - 1, rows, nrows);
+		deformer->walked = index;
+	}
+}
+
+/* "width" is that of a value that is passed by value, or 0 to get its address. */
+static pg_attribute_always_inline int64
+load_value(const char *address, int width)
+{
+	switch (width)
+	{
+		case sizeof(int8):
+			return *(const int8 *) address;
+		case sizeof(int16):
+			return *(const int16 *) address;
+		case sizeof(int32):
+			return *(const int32 *) address;
+		case sizeof(int64):
+			return *(const int64 *) address;
+		default:
+			return (int64) (uintptr_t) address;
 	}
 }
 
 /*
- * Reads the tuples of the walk, and gives those whose value is NULL an invalid offset.
- * Returns whether there were any.
+ * Reads a column at its fixed offset, without a walk.  That is right if all the tuples
+ * have the column and no NULL, which is returned.  Otherwise it reads harmless garbage.
  */
 static pg_attribute_always_inline bool
-read_others(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			int64 *codes, Walk *walk)
+read_regular(RfDeformer *deformer, int index, int width, const uint16 *rows, int nrows,
+			 int64 *values)
 {
-	const char *page = (const char *) rows->page;
-	bool has_nulls = false;
+	RfHeapPage *page = deformer->page;
+	RfPacer pacer = rf_begin_pacing(page, nrows);
+	const char *bytes = page->bytes;
+	uint32 offset = deformer->attributes[index].fixed_offset;
+	uint32 flags = 0;
+	int32 lacks_column = 0; /* in its sign */
 
-	for (int index = begin_walk(rows, column, walk); index < column->index; index++)
-		if (column->attributes[index].length > 0)
-			skip_fixed(walk, index, column->attributes[index]);
-		else
-			skip_variable(walk, index, column->attributes[index], page);
-
-	for (int i = 0; i < walk->count; i++)
+	for (int i = 0; i < nrows; i++)
 	{
-		int row = walk->rows[i];
+		uint32 position = page->positions[rows[i]];
+		const HeapTupleHeaderData *tuple = rf_page_tuple(bytes, position);
 
-		if (presence(walk->bitmaps[i], column->index))
-			codes[row] =
-				encode_value(rows, column, encoding,
-							 page + align_value(&column->attributes[column->index], page,
-												walk->positions[i]));
-		else if (walk->bitmaps[i] == column->all_nulls && !column->missing_is_null)
-			codes[row] = rf_encode(&column->encoder, column->missing);
-		else
+		rf_keep_pace(&pacer);
+		flags |= tuple->t_infomask;
+		lacks_column |= (int32) HeapTupleHeaderGetNatts(tuple) - (index + 1);
+		values[i] =
+			load_value(bytes + (position + tuple->t_hoff + offset) % BLCKSZ, width);
+	}
+	return !(flags & HEAP_HASNULL) && lacks_column >= 0;
+}
+
+/* Reads a column that the walk has reached, and that is not NULL in any of its rows. */
+static pg_attribute_always_inline void
+read_present(RfDeformer *deformer, int index, int width, const uint16 *rows, int nrows,
+			 int64 *values)
+{
+	const Attribute *attribute = &deformer->attributes[index];
+	Place place = align_place(attribute->start, attribute->alignment);
+	RfPacer pacer = rf_begin_pacing(deformer->page, nrows);
+	const char *bytes = deformer->page->bytes;
+
+	for (int i = 0; i < nrows; i++)
+	{
+		rf_keep_pace(&pacer);
+		values[i] = load_value(bytes + position_at(place, rows[i]), width);
+	}
+}
+
+/* Reads any column that the walk has reached.  A NULL is read from the page's start. */
+static pg_attribute_always_inline void
+read_nullable(RfDeformer *deformer, int index, int width, const uint16 *rows, int nrows,
+			  RfVector *vector)
+{
+	Attribute attribute = deformer->attributes[index];
+	const Presence *presence = deformer->groups[index / GROUP_SIZE];
+	RfPacer pacer = rf_begin_pacing(deformer->page, nrows);
+	const char *bytes = deformer->page->bytes;
+
+	for (int first = 0; first < nrows; first += 64)
+	{
+		uint64 nulls = 0;
+
+		for (int i = Min(first + 64, nrows) - 1; i >= first; i--)
 		{
-			rows->offsets[row] = InvalidOffsetNumber;
-			codes[row] = 0;
-			has_nulls = true;
+			uint32 mask = present(presence, rows[i], index % GROUP_SIZE);
+			uint32 position = position_at(attribute.start, rows[i]) & mask;
+
+			rf_keep_pace(&pacer);
+			position = width > 0 ? TYPEALIGN(attribute.alignment, position) :
+								   skip_padding(&attribute, bytes, position);
+			vector->values[i] = load_value(bytes + position, width) & (int32) mask;
+			nulls = 2 * nulls + (mask == 0);
 		}
+		vector->nulls.words[first / 64] = nulls;
 	}
-	return has_nulls;
 }
 
-/* Is compiled once for each call, with the encoding as a constant. */
-static pg_attribute_always_inline bool
-read_column_as(RfPageRows *rows, const RfPageColumn *column, RfEncoding encoding,
-			   int64 *codes)
-{
-	Walk walk;
-
-	read_regular(rows, column, encoding, codes, &walk);
-	return walk.count > 0 && read_others(rows, column, encoding, codes, &walk);
-}
-
-static bool
-read_column(RfPageRows *rows, const RfPageColumn *column, int64 *codes)
-{
-	if (column->encoder.encoding == RF_ENCODE_INT32)
-		return read_column_as(rows, column, RF_ENCODE_INT32, codes);
-	if (column->encoder.encoding == RF_ENCODE_INT64)
-		return read_column_as(rows, column, RF_ENCODE_INT64, codes);
-	return read_column_as(rows, column, RF_ENCODE_FUNCTION, codes);
-}
-
+/* Gives the tuples that are older than a column the default with which it was added. */
 static void
-drop_nulls(RfPageRows *rows)
+fill_missing(const RfDeformer *deformer, int index, const uint16 *rows, RfVector *vector)
 {
-	int kept = 0;
+	const Attribute *attribute = &deformer->attributes[index];
+	const RfHeapPage *page = deformer->page;
+	int64 stored;
+	int64 value = (int64) attribute->missing;
 
-	for (int i = 0, count = rows->count; i < count; i++)
+	if (attribute->by_value)
 	{
-		OffsetNumber offset = rows->offsets[i];
-
-		rows->codes[kept] = rows->codes[i];
-		rows->offsets[kept] = offset;
-		kept += offset != InvalidOffsetNumber;
+		store_att_byval(&stored, attribute->missing, attribute->length);
+		value = load_value((const char *) &stored, attribute->length);
 	}
-	rows->count = kept;
+	for (int i = 0; i < vector->count; i++)
+		if ((int) HeapTupleHeaderGetNatts(
+				rf_page_tuple(page->bytes, page->positions[rows[i]])) <= index)
+		{
+			vector->values[i] = value;
+			vector->nulls.words[i / 64] &= ~(UINT64CONST(1) << (i % 64));
+		}
 }
 
-/*
- * Drops the rows whose key fails the filter or has a NULL: every operator that a key is
- * read for is strict.  May leave garbage in the current memory context.
- */
-void
-rf_page_select(RfPageRows *rows, const RfPageColumn *columns, int ncolumns,
-			   const RfFilter *filter)
+/* Is compiled once for each width. */
+static pg_attribute_always_inline void
+read_as(RfDeformer *deformer, int index, int width, const uint16 *rows, int nrows,
+		RfVector *vector)
 {
-	if (ncolumns == 1 && sift(rows, columns, filter))
+	const Attribute *attribute = &deformer->attributes[index];
+	const Presence *presence = deformer->groups[index / GROUP_SIZE];
+
+	if (attribute->fixed_offset >= 0 && deformer->expects_regular &&
+		deformer->walked < 0 &&
+		(deformer->expects_regular =
+			 read_regular(deformer, index, width, rows, nrows, vector->values)))
 		return;
 
-	rows->met_toasted = false;
-	for (int i = 0; i < ncolumns; i++)
-	{
-		bool has_nulls =
-			read_column(rows, &columns[i], i == 0 ? rows->codes : rows->more_codes);
+	walk_to(deformer, index, rows, nrows);
+	if (attribute->length > 0 && (presence->always >> (index % GROUP_SIZE) & 1))
+		read_present(deformer, index, width, rows, nrows, vector->values);
+	else
+		read_nullable(deformer, index, width, rows, nrows, vector);
 
-		for (int row = 0; i > 0 && row < rows->count; row++)
-			rows->codes[row] = rf_combine_codes(rows->codes[row], rows->more_codes[row]);
-		if (has_nulls)
-			drop_nulls(rows);
-	}
-	if (!rows->met_toasted)
-		rows->count = rf_filter_select(filter, rows->codes, rows->offsets, rows->count);
+	if (unlikely(deformer->has_old_tuples) && !attribute->missing_is_null)
+		fill_missing(deformer, index, rows, vector);
+	vector->has_nulls = !rf_mask_is(&vector->nulls, nrows, false);
+	deformer->expects_regular =
+		deformer->groups[0]->always == PG_UINT64_MAX && !deformer->has_old_tuples;
+}
+
+/*
+ * Reads a prepared column of some of the page's tuples, given by their places in its
+ * list.  Between two resets, the rows of a call must be among those of the call before.
+ */
+void
+rf_deformer_read(RfDeformer *deformer, AttrNumber column, const uint16 *rows, int nrows,
+				 RfVector *vector)
+{
+	const Attribute *attribute = &deformer->attributes[column - 1];
+
+	Assert(column > 0 && column <= deformer->nprepared);
+	Assert(nrows > 0 && nrows <= deformer->page->ntuples);
+	vector->count = nrows;
+	vector->by_value = attribute->by_value;
+	vector->has_nulls = false;
+	rf_mask_fill(&vector->nulls, nrows, false);
+
+	if (!attribute->by_value)
+		read_as(deformer, column - 1, 0, rows, nrows, vector);
+	else if (attribute->length == sizeof(int32))
+		read_as(deformer, column - 1, sizeof(int32), rows, nrows, vector);
+	else if (attribute->length == sizeof(int64))
+		read_as(deformer, column - 1, sizeof(int64), rows, nrows, vector);
+	else if (attribute->length == sizeof(int16))
+		read_as(deformer, column - 1, sizeof(int16), rows, nrows, vector);
+	else
+		read_as(deformer, column - 1, sizeof(int8), rows, nrows, vector);
 }

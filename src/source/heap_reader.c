@@ -3,10 +3,10 @@
  *	  Pinning a heap's pages one after the other.
  *
  * An ordinary heap scan is begun, which takes the predicate lock and settles where to
- * start and how to use shared buffers, and it works out visibility.  But we turn its
- * pages, for two reasons.  An index may have ruled out some of them.  And looking a block
- * up in the buffer mapping table is a third of a filtered scan's time, though it is most
- * often in the buffer after the previous one.
+ * start and how to use shared buffers.  But we turn its pages, for three reasons.  An
+ * index may have ruled out some of them.  Looking a block up in the buffer mapping table
+ * is a third of a filtered scan's time, though it is most often in the buffer after the
+ * previous one.  And the next page can be prefetched only once it is known where it is.
  */
 #include "postgres.h"
 
@@ -16,10 +16,17 @@
 #include "executor/instrument.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
 #include "source/heap_reader.h"
+#include "source/heap_visibility.h"
 
+/* A pass that ends within so many pages pins none that PostgreSQL's scan would not. */
+#define PAGES_BEFORE_PREFETCH 8
+
+/* With fewer visits to its tuples, most of a page is never looked at. */
+#define FEWEST_VISITS 32
+
+/* Begins a scan under an MVCC snapshot.  Blocks that it skips are added to the tally. */
 void
 rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
 					 ParallelTableScanDesc parallel, RfTally *tally)
@@ -27,9 +34,7 @@ rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
 	TableScanDesc scan = parallel != NULL ? table_beginscan_parallel(table, parallel) :
 											table_beginscan(table, snapshot, 0, NULL);
 
-	/* Only a snapshot that is not MVCC, which no query has, would have cleared this. */
-	scan->rs_flags |= SO_ALLOW_PAGEMODE;
-	*reader = (RfHeapReader){.scan = (HeapScanDesc) scan, .tally = tally};
+	*reader = (RfHeapReader){.scan = scan, .route = rf_heap_route(scan), .tally = tally};
 
 	/* A worker comes through its part of a parallel scan only once. */
 	reader->trail.unmaps = parallel != NULL && IsParallelWorker();
@@ -38,40 +43,37 @@ rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
 static BlockNumber
 claim_block(RfHeapReader *reader)
 {
-	HeapScanDesc scan = reader->scan;
-	Relation table = scan->rs_base.rs_rd;
+	const RfHeapRoute *route = &reader->route;
+	Relation table = reader->scan->rs_rd;
 	ParallelBlockTableScanDesc shared =
-		(ParallelBlockTableScanDesc) scan->rs_base.rs_parallel;
-	uint64 block = (uint64) scan->rs_startblock + reader->claimed++;
+		(ParallelBlockTableScanDesc) reader->scan->rs_parallel;
+	uint64 block = (uint64) route->first_block + reader->claimed++;
 
 	if (shared != NULL)
 	{
 		if (reader->claimed == 1)
-			table_block_parallelscan_startblock_init(table, scan->rs_parallelworkerdata,
-													 shared);
-		return table_block_parallelscan_nextpage(table, scan->rs_parallelworkerdata,
-												 shared);
+			table_block_parallelscan_startblock_init(table, route->worker, shared);
+		return table_block_parallelscan_nextpage(table, route->worker, shared);
 	}
 
 	/* A synchronized scan starts anywhere, and its last report is where it started. */
-	if (block >= scan->rs_nblocks)
-		block -= scan->rs_nblocks;
-	if (scan->rs_base.rs_flags & SO_ALLOW_SYNC)
+	if (block >= route->nblocks)
+		block -= route->nblocks;
+	if (reader->scan->rs_flags & SO_ALLOW_SYNC)
 		ss_report_location(table, (BlockNumber) block);
-	return reader->claimed <= scan->rs_nblocks ? (BlockNumber) block : InvalidBlockNumber;
+	return reader->claimed <= route->nblocks ? (BlockNumber) block : InvalidBlockNumber;
 }
 
 /* Passes over the unchosen blocks that follow this one, if they are all ours to claim. */
 static void
 skip_ahead(RfHeapReader *reader, BlockNumber block)
 {
-	HeapScanDesc scan = reader->scan;
 	BlockNumber gap;
 
-	if (scan->rs_base.rs_parallel != NULL)
+	if (reader->scan->rs_parallel != NULL)
 		return;
 	gap = bms_next_member(reader->choice.blocks, (int) block) - block - 1;
-	gap = Min(gap, scan->rs_nblocks - reader->claimed);
+	gap = Min(gap, reader->route.nblocks - reader->claimed);
 	reader->claimed += gap;
 	reader->tally->blocks_skipped += gap;
 }
@@ -106,37 +108,28 @@ strategy(const RfHeapReader *reader)
 	if (reader->choice.blocks != NULL &&
 		reader->choice.search.left.blocks < NBuffers / 2.0)
 		return NULL;
-	return reader->scan->rs_strategy;
+	return reader->route.strategy;
 }
 
 static Buffer
-pin_next(RfHeapReader *reader, Buffer previous)
+pin_block(RfHeapReader *reader, BlockNumber block)
 {
-	HeapScanDesc scan = reader->scan;
+	Relation table = reader->scan->rs_rd;
 	int64 reads = pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
-	BlockNumber block;
+	int64 guess = (int64) reader->last_buffer + block - reader->last_block;
 	Buffer buffer;
-	int64 guess;
 
-	if (reader->stream != NULL)
-		return read_stream_next_buffer(reader->stream, NULL);
-
-	block = next_block(NULL, reader, NULL);
-	if (block == InvalidBlockNumber)
-		return InvalidBuffer;
-	guess = (int64) previous + block - scan->rs_cblock;
-	if (previous > 0 &&
-		rf_pin_guessed_buffer(scan->rs_base.rs_rd, block, guess, strategy(reader)))
+	if (reader->last_buffer > 0 &&
+		rf_pin_guessed_buffer(table, block, guess, strategy(reader)))
 		return (Buffer) guess;
 
 	/* Once there is I/O to wait for, reading ahead matters more. */
-	buffer = ReadBufferExtended(scan->rs_base.rs_rd, MAIN_FORKNUM, block, RBM_NORMAL,
-								strategy(reader));
+	buffer = ReadBufferExtended(table, MAIN_FORKNUM, block, RBM_NORMAL, strategy(reader));
 	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads &&
 		!reader->awaits_choice)
 	{
 		reader->stream = rf_begin_read_stream(
-			scan, strategy(reader), reader->choice.blocks == NULL, next_block, reader);
+			table, strategy(reader), reader->choice.blocks == NULL, next_block, reader);
 
 		/* The buffers that are read into form a ring, and will be touched again. */
 		reader->trail.unmaps = false;
@@ -144,79 +137,115 @@ pin_next(RfHeapReader *reader, Buffer previous)
 	return buffer;
 }
 
-/* As heap_prepare_pagescan(), but lists only the visible members of these HOT chains. */
-static void
-list_chosen_rows(HeapScanDesc scan, const OffsetNumber *roots, int nroots)
+/* Returns InvalidBuffer at the end of the pass, however often it is called then. */
+static Buffer
+pin_next(RfHeapReader *reader)
 {
-	Relation table = scan->rs_base.rs_rd;
-	int count = 0;
+	Buffer buffer = InvalidBuffer;
+	BlockNumber block;
 
-	heap_page_prune_opt(table, scan->rs_cbuf);
-	LockBuffer(scan->rs_cbuf, BUFFER_LOCK_SHARE);
-	for (int i = 0; i < nroots; i++)
+	if (reader->is_at_end)
+		return InvalidBuffer;
+	if (reader->stream != NULL)
+		buffer = read_stream_next_buffer(reader->stream, NULL);
+	else if ((block = next_block(NULL, reader, NULL)) != InvalidBlockNumber)
 	{
-		HeapTupleData tuple;
-		ItemPointerData tid;
-
-		ItemPointerSet(&tid, scan->rs_cblock, roots[i]);
-		if (heap_hot_search_buffer(&tid, table, scan->rs_cbuf, scan->rs_base.rs_snapshot,
-								   &tuple, NULL, true))
-			scan->rs_vistuples[count++] = ItemPointerGetOffsetNumber(&tid);
+		buffer = reader->last_buffer = pin_block(reader, block);
+		reader->last_block = block;
 	}
-	LockBuffer(scan->rs_cbuf, BUFFER_LOCK_UNLOCK);
-	scan->rs_ntuples = count;
+	reader->is_at_end = buffer == InvalidBuffer;
+	reader->npinned++;
+	return buffer;
 }
 
-/* Once this has returned false, rescan or end. */
+/*
+ * Has the loops over the current page prefetch the next one, supposing that they come to
+ * as many tuples as those over the last did.
+ */
+static void
+start_prefetching(RfHeapReader *reader)
+{
+	RfHeapPage *page = &reader->page;
+	int visits = page->visits;
+
+	page->visits = 0;
+	page->pacer = (RfPacer){(uintptr_t) page->bytes, 0};
+	if (reader->npinned <= PAGES_BEFORE_PREFETCH || reader->awaits_choice ||
+		(reader->next = pin_next(reader)) == InvalidBuffer)
+		return;
+
+	/* Its header and first line pointers are sure to be wanted. */
+	rf_prefetch(BufferGetPage(reader->next));
+	if (visits >= FEWEST_VISITS)
+		page->pacer = (RfPacer){(uintptr_t) BufferGetPage(reader->next),
+								(BLCKSZ + 2 * visits - 1) / (2 * visits)};
+}
+
+/* Moves on to the next page and lists its tuples, or returns false if there is none. */
 bool
 rf_heap_reader_next(RfHeapReader *reader)
 {
-	HeapScanDesc scan = reader->scan;
-	Buffer previous = scan->rs_cbuf;
+	RfHeapPage *page = &reader->page;
+	bool is_prefetched = page->pacer.stride > 0 && page->pacer.stride <= RF_CACHE_LINE;
 	const OffsetNumber *roots;
 	int nroots;
 
-	if (BufferIsValid(previous))
-		ReleaseBuffer(previous);
-	scan->rs_cbuf = InvalidBuffer;
+	if (page->buffer != InvalidBuffer)
+		ReleaseBuffer(page->buffer);
+	page->buffer = reader->next;
+	reader->next = InvalidBuffer;
 	CHECK_FOR_INTERRUPTS();
-
-	scan->rs_cbuf = pin_next(reader, previous);
-	if (!BufferIsValid(scan->rs_cbuf))
+	if (page->buffer == InvalidBuffer &&
+		(page->buffer = pin_next(reader)) == InvalidBuffer)
 		return false;
-	scan->rs_cblock = BufferGetBlockNumber(scan->rs_cbuf);
-	nroots = rf_chosen_rows(&reader->choice, scan->rs_cblock, &roots);
+	page->block = BufferGetBlockNumber(page->buffer);
+	page->bytes = BufferGetPage(page->buffer);
+	start_prefetching(reader);
+
+	nroots = rf_chosen_rows(&reader->choice, page->block, &roots);
 	if (nroots > 0)
-		list_chosen_rows(scan, roots, nroots);
+		rf_list_visible_chains(page, reader->scan, roots, nroots);
 	else
-		heap_prepare_pagescan(&scan->rs_base);
+		rf_list_visible_tuples(page, reader->scan);
+	for (int i = 0; !is_prefetched && i < page->ntuples; i++)
+		rf_prefetch(&rf_page_tuple(page->bytes, page->positions[i])->t_hoff);
+
 	if (reader->trail.unmaps)
-		rf_trail_extend(&reader->trail, scan->rs_cbuf, scan->rs_cblock);
-	rf_count_tuples_returned(scan->rs_base.rs_rd, scan->rs_ntuples);
+		rf_trail_extend(&reader->trail, page->buffer, page->block);
+	rf_count_tuples_returned(reader->scan->rs_rd, page->ntuples);
 	return true;
 }
 
 static void
-end_stream(RfHeapReader *reader)
+release_buffers(RfHeapReader *reader)
 {
+	if (reader->page.buffer != InvalidBuffer)
+		ReleaseBuffer(reader->page.buffer);
+	if (reader->next != InvalidBuffer)
+		ReleaseBuffer(reader->next);
 	if (reader->stream != NULL)
 		read_stream_end(reader->stream);
+	reader->page.buffer = reader->next = reader->last_buffer = InvalidBuffer;
 	reader->stream = NULL;
 }
 
+/* Begins another pass, at any point of the last one.  The choice of blocks is kept. */
 void
 rf_heap_reader_rescan(RfHeapReader *reader)
 {
-	end_stream(reader);
-	table_rescan(&reader->scan->rs_base, NULL);
-	reader->claimed = 0;
+	release_buffers(reader);
+	table_rescan(reader->scan, NULL);
+	reader->route = rf_heap_route(reader->scan);
+	reader->claimed = reader->npinned = 0;
+	reader->is_at_end = false;
 }
 
+/* Ends the scan, at any point of a pass. */
 void
 rf_heap_reader_end(RfHeapReader *reader)
 {
-	end_stream(reader);
-	table_endscan(&reader->scan->rs_base);
+	release_buffers(reader);
+	table_endscan(reader->scan);
 	if (reader->choice.context != NULL)
 		MemoryContextDelete(reader->choice.context);
 }

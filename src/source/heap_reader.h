@@ -5,18 +5,29 @@
 #ifndef RF_HEAP_READER_H
 #define RF_HEAP_READER_H
 
+#include "base/internals/heap_scan.h"
 #include "base/internals/shared_buffers.h"
 #include "skip/blocks.h"
+#include "source/heap_page.h"
 
 typedef struct RfHeapReader
 {
-	HeapScanDesc scan;	  /* holds the current page, and lists its visible tuples */
+	TableScanDesc scan;
+	RfHeapRoute route;
 	RfBlockChoice choice; /* of the only blocks and rows to read */
-	bool awaits_choice;	  /* so it should not read far ahead yet */
+	bool awaits_choice;	  /* so it should not read ahead yet */
 	RfTally *tally;
-	BlockNumber claimed; /* blocks that this process has read or skipped */
+
+	BlockNumber claimed; /* blocks that this process has read or skipped in this pass */
+	BlockNumber npinned; /* those that it has read */
+	bool is_at_end;		 /* there is none left to claim */
 	ReadStream *stream;	 /* NULL while all have been in shared buffers */
+	Buffer last_buffer;	 /* that was pinned, and may not be any more */
+	BlockNumber last_block;
 	RfTrail trail;
+
+	Buffer next; /* pinned ahead of the current page, or InvalidBuffer */
+	RfHeapPage page;
 } RfHeapReader;
 
 extern void rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,

@@ -1,166 +1,167 @@
 /*
  * heap_source.c
- *	  A sequential scan that filters a page at a time.
+ *	  Batches from the pages of a heap.
  *
- * We narrow a copy of each page's list of visible tuples, one filter after the other, and
- * only the tuples that survive are ever put in a slot.
+ * A batch is the visible tuples of one page, which stays pinned until the next batch.
+ * heap_reader.c turns the pages and heap_deform.c reads the columns; this file decides
+ * when the filters' keys are looked up in indexes.
  */
 #include "postgres.h"
 
-#include "runtime/quals.h"
+#include "base/costs.h"
+#include "source/heap_deform.h"
+#include "source/heap_reader.h"
 #include "source/heap_source.h"
 
-/* How long a scan looks for a first row before it turns to its indexes */
-#define PATIENCE_COST 200000 /* in nanoseconds */
-#define PATIENCE_SHARE 0.01	 /* and of its blocks */
+/* The share of its blocks in which a scan looks for a first row before it uses indexes */
+#define PATIENCE_SHARE 0.01
 
-RfHeapScan *
-rf_heap_begin(ScanState *node, ParallelTableScanDesc parallel, RfProbe *filters,
-			  int nfilters, RfTally *tally)
+StaticAssertDecl(MaxHeapTuplesPerPage <= RF_BATCH_ROWS, "a page fits in a batch");
+
+typedef struct HeapSource
 {
-	Relation table = node->ss_currentRelation;
-	RfHeapScan *heap = palloc0(sizeof(RfHeapScan));
+	RfBatchSource base;
+	RfSourceRequest request;
+	RfHeapReader reader;
+	RfDeformer *deformer;
+	bool has_started;
+	BlockNumber lookup_at; /* by the blocks claimed; InvalidBlockNumber for never */
+	HeapTupleData tuple;   /* that the slot points to */
+	uint16 all_rows[MaxHeapTuplesPerPage];
+} HeapSource;
 
-	heap->node = node;
-	rf_heap_reader_begin(&heap->reader, table, node->ps.state->es_snapshot, parallel,
-						 tally);
-	heap->tally = tally;
-	heap->page_quals = rf_find_page_quals(node->ps.plan->qual, RelationGetDescr(table));
-	heap->probes.probes =
-		palloc(sizeof(RfProbe *) * (nfilters + list_length(heap->page_quals)));
-	heap->probes.reads_pages = true;
-	heap->filters = filters;
-	heap->nfilters = nfilters;
-	heap->tuple.t_tableOid = RelationGetRelid(table);
-	return heap;
+static double
+prepare_column(RfBatchSource *source, AttrNumber column)
+{
+	return rf_deformer_prepare(((HeapSource *) source)->deformer, column);
 }
 
-void
-rf_heap_rescan(RfHeapScan *heap)
+static void
+start(RfBatchSource *source)
 {
-	rf_heap_reader_rescan(&heap->reader);
-	heap->next_row = heap->rows.count = 0;
-}
+	HeapSource *heap = (HeapSource *) source;
+	const RfSourceRequest *request = &heap->request;
+	RfHeapReader *reader = &heap->reader;
 
-void
-rf_heap_end(RfHeapScan *heap)
-{
-	rf_heap_reader_end(&heap->reader);
-}
-
-/*
- * Readies a pass over the table that tests no filter yet.  The probes must have been
- * given their filters, since a choice of blocks is kept only if those are the same as
- * before.
- */
-void
-rf_heap_start(RfHeapScan *heap, bool adaptive, int nprocesses)
-{
-	ListCell *cell;
-
-	heap->probes.adaptive = adaptive;
-	heap->probes.count = 0;
-	heap->has_filters = false;
-	foreach(cell, heap->page_quals)
-		rf_probe_set_add(&heap->probes, lfirst(cell));
-
-	rf_restart_choice(&heap->reader.choice, heap->reader.scan, heap->filters,
-					  heap->nfilters, nprocesses);
+	if (heap->has_started)
+		rf_heap_reader_rescan(reader);
+	heap->has_started = true;
+	rf_restart_choice(&reader->choice, reader->scan, reader->route.nblocks,
+					  request->probes, request->nprobes, request->nprocesses);
 	heap->lookup_at = InvalidBlockNumber;
-	heap->reader.awaits_choice = false;
-}
-
-/* From the next page on, tests a filter whose key is made of plain columns. */
-void
-rf_heap_add_filter(RfHeapScan *heap, RfProbe *probe)
-{
-	const RfUseSpec *use = probe->use;
-
-	if (probe->page_columns == NULL)
-	{
-		probe->page_columns = palloc(sizeof(RfPageColumn) * use->ncolumns);
-		for (int i = 0; i < use->ncolumns; i++)
-			rf_page_column_init(
-				&probe->page_columns[i], RelationGetDescr(heap->node->ss_currentRelation),
-				castNode(Var, use->columns[i].expr)->varattno, &use->columns[i].key);
-	}
-	rf_probe_set_add(&heap->probes, probe);
-	for (int i = 0; i < use->ncolumns; i++)
-		probe->page_columns[i].skips_toasted = probe->may_pause;
-	heap->has_filters = true;
+	reader->awaits_choice = false;
+	source->nselected = 0;
 }
 
 /*
- * Has the indexes of the filters that have arrived weighed before the next page is read.
- * A scan whose first row may be all that is wanted reads on for a moment instead, as that
- * is likely to find one if the lookups would find many.
+ * Has the indexes weighed before the next page is read.  A scan whose first row may be
+ * all that is wanted reads on for a moment instead, as that is likely to find one if the
+ * lookups would find many.
  */
-void
-rf_heap_use_indexes(RfHeapScan *heap, bool may_stop_at_first_row)
+static void
+skip_by_filters(RfBatchSource *source, bool may_stop_at_first_row)
 {
+	HeapSource *heap = (HeapSource *) source;
 	const RfSearch *search = &heap->reader.choice.search;
 
-	if (!rf_can_narrow_choice(heap->filters, heap->nfilters))
+	if (!rf_can_narrow_choice(heap->request.probes, heap->request.nprobes))
 		return;
 	heap->lookup_at = 0;
 	if (may_stop_at_first_row)
 		heap->lookup_at = (BlockNumber) Min(search->nblocks * PATIENCE_SHARE,
-											PATIENCE_COST / search->block_cost);
+											RF_UNNOTICED_COST / search->block_cost);
 	heap->reader.awaits_choice = true;
 }
 
-/*
- * Lookups are weighed against a whole scan, so they are left once half of that is done.
- */
+/* Lookups are weighed against a whole scan, so they are left once half of it is done. */
 static void
-look_up_keys(RfHeapScan *heap)
+look_up_keys(HeapSource *heap)
 {
 	RfHeapReader *reader = &heap->reader;
-	const RfSearch *search = &reader->choice.search;
 
-	if ((double) reader->claimed * search->nprocesses <= search->nblocks / 2)
-		rf_narrow_choice(&reader->choice, heap->filters, heap->nfilters);
+	if ((double) reader->claimed * heap->request.nprocesses <=
+		reader->route.nblocks / 2.0)
+		rf_narrow_choice(&reader->choice, heap->request.probes, heap->request.nprobes);
 	heap->lookup_at = InvalidBlockNumber;
 	reader->awaits_choice = false;
 }
 
-static void
-select_rows(RfHeapScan *heap)
+static bool
+next_batch(RfBatchSource *source)
 {
-	ExprContext *econtext = heap->node->ps.ps_ExprContext;
-	int64 removed = -heap->tally->rows_removed;
-	int visible = heap->rows.count;
-	MemoryContext old;
+	HeapSource *heap = (HeapSource *) source;
 
-	ResetExprContext(econtext);
-	old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	rf_probe_set_select(&heap->probes, &heap->rows, heap->tally);
-	MemoryContextSwitchTo(old);
-
-	removed += heap->tally->rows_removed;
-	InstrCountFiltered2(heap->node, removed);
-	InstrCountFiltered1(heap->node, visible - heap->rows.count - removed);
+	source->nselected = 0;
+	if (unlikely(heap->reader.claimed >= heap->lookup_at))
+		look_up_keys(heap);
+	if (!rf_heap_reader_next(&heap->reader))
+		return false;
+	rf_deformer_reset(heap->deformer);
+	source->nselected = heap->reader.page.ntuples;
+	memcpy(source->selection, heap->all_rows, sizeof(uint16) * source->nselected);
+	return true;
 }
 
-/* Moves on to a page with survivors.  Once it has returned false, rescan or stop. */
-bool
-rf_heap_next_page(RfHeapScan *heap)
+static void
+read_column(RfBatchSource *source, AttrNumber column, RfVector *vector)
 {
-	HeapScanDesc scan = heap->reader.scan;
+	rf_deformer_read(((HeapSource *) source)->deformer, column, source->selection,
+					 source->nselected, vector);
+}
 
-	heap->next_row = 0;
-	do
-	{
-		heap->rows.count = 0;
-		if (unlikely(heap->reader.claimed >= heap->lookup_at))
-			look_up_keys(heap);
-		if (!rf_heap_reader_next(&heap->reader))
-			return false;
-		rf_page_turn(&heap->rows, BufferGetPage(scan->rs_cbuf), scan->rs_vistuples,
-					 (int) scan->rs_ntuples);
-		select_rows(heap);
-	} while (heap->rows.count == 0);
+static void
+store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
+{
+	HeapSource *heap = (HeapSource *) source;
+	const RfHeapPage *page = &heap->reader.page;
+	Page contents = (Page) page->bytes;
+	ItemId item = PageGetItemId(contents, page->offsets[row]);
 
-	ItemPointerSetBlockNumber(&heap->tuple.t_self, scan->rs_cblock);
-	return true;
+	Assert(row < page->ntuples);
+	heap->tuple.t_data = (HeapTupleHeader) PageGetItem(contents, item);
+	heap->tuple.t_len = ItemIdGetLength(item);
+	ItemPointerSet(&heap->tuple.t_self, page->block, page->offsets[row]);
+	ExecStoreBufferHeapTuple(&heap->tuple, slot, page->buffer);
+}
+
+static double
+progress(const RfBatchSource *source)
+{
+	const HeapSource *heap = (const HeapSource *) source;
+
+	return heap->request.nprocesses * (heap->reader.claimed + 1.0) /
+		   Max(heap->reader.route.nblocks, 1);
+}
+
+static void
+end(RfBatchSource *source)
+{
+	rf_heap_reader_end(&((HeapSource *) source)->reader);
+}
+
+static const RfSourceMethods methods = {.prepare_column = prepare_column,
+										.start = start,
+										.skip_by_filters = skip_by_filters,
+										.next_batch = next_batch,
+										.read_column = read_column,
+										.store_row = store_row,
+										.progress = progress,
+										.end = end};
+
+/* Begins a scan of a heap.  Its rows go in a slot with TTSOpsBufferHeapTuple. */
+RfBatchSource *
+rf_heap_source_create(const RfSourceRequest *request)
+{
+	HeapSource *heap = palloc0(sizeof(HeapSource));
+
+	heap->base.methods = &methods;
+	heap->request = *request;
+	rf_heap_reader_begin(&heap->reader, request->table, request->snapshot,
+						 request->parallel, request->tally);
+	heap->deformer =
+		rf_deformer_create(RelationGetDescr(request->table), &heap->reader.page);
+	heap->tuple.t_tableOid = RelationGetRelid(request->table);
+	for (int row = 0; row < MaxHeapTuplesPerPage; row++)
+		heap->all_rows[row] = row;
+	return &heap->base;
 }

@@ -105,6 +105,9 @@ code_scan(Codec *codec, RfScanSpec *spec)
 	CODE(spec->may_stop_early);
 	CODE(spec->may_stop_at_first_row);
 	CODE(spec->partial);
+	CODE(spec->movable_quals);
+	CODE(spec->streams_to_caller);
+	CODE(spec->may_change_settings);
 	CODE_LIST(spec->uses, RfUseSpec, code_use);
 }
 
@@ -140,8 +143,8 @@ code_build(Codec *codec, RfBuildSpec *spec)
 	CODE(spec->refills_cache);
 	CODE(spec->replaces_loop);
 	CODE(spec->max_rows);
-	CODE(spec->harmless_quals);
-	CODE(spec->qual_cost);
+
+	CODE(spec->key_scan_cost);
 	CODE_LIST(spec->filters, RfFilterSpec, code_filter);
 	CODE_LIST(spec->remotes, RfRemoteSpec, code_remote);
 	code_columns(codec, &spec->ncolumns, spec->columns);
@@ -196,4 +199,11 @@ rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
 
 	memset(spec, 0, sizeof(*spec));
 	code_scan(&codec, spec);
+}
+
+/* Does a RuntimeFilterScan use any filter?  This is quicker than decoding its spec. */
+bool
+rf_scan_has_filters(const CustomScan *plan)
+{
+	return plan->custom_exprs != NIL;
 }

@@ -101,7 +101,12 @@ typedef struct RfScanSpec
 	bool may_stop_early;
 	bool may_stop_at_first_row; /* a hash join above it may find its other input empty */
 	bool partial;				/* shares its table's blocks with other processes */
-	List *uses;					/* of RfUseSpec, most selective first */
+	List *uses; /* of RfUseSpec, most selective first; NIL in a vector scan */
+
+	/* For the scan's own conditions */
+	int movable_quals;		  /* how many of the first may be tested in any order */
+	bool streams_to_caller;	  /* the executor can be suspended in the middle of a pass */
+	bool may_change_settings; /* a volatile function runs during one */
 } RfScanSpec;
 
 /* A use in a ForeignScan, which has no room for a spec of ours. */
@@ -147,8 +152,7 @@ typedef struct RfBuildSpec
 	bool refills_cache;	  /* a rebuild discards rows that a node would have kept */
 	bool replaces_loop;	  /* so there is no cheap way to do without its filter */
 	int max_rows;		  /* more rows than this cost more than the filters can save */
-	int harmless_quals;	  /* how many of the scan's first quals cannot fail */
-	int qual_cost;		  /* nanoseconds for each row of the key scan */
+	int key_scan_cost;	  /* nanoseconds for each row of the key scan */
 	List *filters;		  /* of RfFilterSpec */
 	List *remotes;		  /* of RfRemoteSpec */
 	int ncolumns;
@@ -165,5 +169,6 @@ extern void rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan);
 extern void rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan);
 extern void rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan);
 extern void rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan);
+extern bool rf_scan_has_filters(const CustomScan *plan);
 
 #endif /* RF_SPEC_H */

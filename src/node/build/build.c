@@ -14,7 +14,6 @@
 #include "base/settings.h"
 #include "node/build/build.h"
 #include "node/build/build_modes.h"
-#include "node/build/screen.h"
 #include "node/explain.h"
 #include "node/wrapper.h"
 
@@ -46,11 +45,9 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 					 node->ps_ExprContext);
 
 	if (state->spec.mode == RF_BUILD_ON_DEMAND)
-		rf_trigger_init(
-			&state->trigger, state->spec.qual_cost,
-			rf_screen_scan(linitial(state->css.custom_ps), state->spec.harmless_quals));
-	else
-		(void) rf_screen_scan(outerPlanState(node), state->spec.harmless_quals);
+		rf_trigger_init(&state->trigger, state->spec.key_scan_cost,
+						rf_is_provided_by(linitial(state->css.custom_ps), RF_SCAN_NAME) &&
+							rf_may_replace_scans());
 
 	state->builders = palloc(sizeof(RfFilterBuilder) * state->nfilters);
 	for (int i = 0; i < state->nfilters; i++)

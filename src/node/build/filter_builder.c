@@ -9,7 +9,6 @@
 
 #include "nodes/nodeFuncs.h"
 
-#include "base/compat.h"
 #include "base/settings.h"
 #include "node/build/filter_builder.h"
 

@@ -17,19 +17,20 @@
 #define TRIFLING_SHARE 0.05
 
 /*
- * If the key scan tests quals in its pages, suppose that half of the rows go no further.
+ * If the key scan tests quals on vectors, suppose that half of the rows go no further.
  */
 void
-rf_trigger_init(RfTrigger *trigger, int qual_cost, bool is_screened)
+rf_trigger_init(RfTrigger *trigger, int key_scan_cost, bool is_vector_scan)
 {
-	double row_cost = RF_ROW_COST + qual_cost;
+	double row_cost = RF_ROW_COST + key_scan_cost;
 
-	*trigger = (RfTrigger){
-		.start = rf_buffer_clock(),
-		.first_row = rf_buffer_clock(),
-		.last_row = -1,
-		.block_cost = is_screened ? RF_PREFETCHED_BLOCK_COST : RF_UNPREFETCHED_BLOCK_COST,
-		.row_cost = is_screened ? RF_TEST_COST + row_cost / 2 : row_cost};
+	*trigger =
+		(RfTrigger){.start = rf_buffer_clock(),
+					.first_row = rf_buffer_clock(),
+					.last_row = -1,
+					.block_cost = is_vector_scan ? RF_PREFETCHED_BLOCK_COST :
+												   RF_UNPREFETCHED_BLOCK_COST,
+					.row_cost = is_vector_scan ? RF_TEST_COST + row_cost / 2 : row_cost};
 }
 
 static double

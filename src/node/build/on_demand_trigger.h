@@ -26,7 +26,7 @@ typedef struct RfTrigger
 	double scan_cost;	 /* 0 until it is needed */
 } RfTrigger;
 
-extern void rf_trigger_init(RfTrigger *trigger, int qual_cost, bool is_screened);
+extern void rf_trigger_init(RfTrigger *trigger, int key_scan_cost, bool is_vector_scan);
 extern bool rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan,
 							 RfDemand demand);
 

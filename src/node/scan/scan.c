@@ -6,11 +6,15 @@
  * At its first fetch it looks up its filters and decides how little it can read: nothing,
  * some blocks, or all.  A filter that is missing is ignored; if it is of a kind that
  * comes later, the scan asks for it again now and then, and decides anew when it has it.
+ *
+ * A *vector scan* is one that has no filter, and is there to test its own conditions.
  */
 #include "postgres.h"
 
+#include "access/tableam.h"
 #include "miscadmin.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #include "base/settings.h"
 #include "node/build/on_demand_trigger.h"
@@ -39,19 +43,12 @@ reads_table(const RfScanState *state)
 	return state->css.ss.ss_currentRelation != NULL;
 }
 
-/* EXPLAIN ANALYZE must not tell how many hidden rows have a given key. */
-static bool
-counts_would_leak(const RfScanState *state)
-{
-	return state->spec.hides_rows && state->css.ss.ps.instrument != NULL && !superuser();
-}
-
 static bool
 must_hold(const RfScanState *state, const RfUseSpec *use)
 {
 	const PlanState *join;
 
-	if (use->awaited_join == 0 || !state->slot_probes.adaptive)
+	if (use->awaited_join == 0 || !state->is_adaptive)
 		return false;
 	join = rf_find_node(state->joins, use->awaited_join);
 	return join != NULL && !rf_hash_join_has_table(join);
@@ -68,24 +65,24 @@ enlist_probe(RfScanState *state, RfProbe *probe)
 	probe->is_held = must_hold(state, use);
 	if (probe->is_held)
 		return;
-	if (reads_table(state) && !use->after_quals && !counts_would_leak(state))
+	if (reads_table(state) && !use->after_quals && !rf_scan_counts_would_leak(state))
 	{
-		rf_heap_add_filter(state->heap, probe);
+		rf_table_scan_add_filter(state->table_scan, probe);
 		return;
 	}
 
-	if (probe->slot_key.columns == NULL)
-		rf_slot_key_init(&probe->slot_key, use->columns, use->ncolumns,
-						 state->css.ss.ps.ps_ExprContext);
-	rf_probe_set_add(&state->slot_probes, probe);
+	rf_probe_prepare_for_slots(probe, state->css.ss.ps.ps_ExprContext);
+	rf_steps_add(&state->slot_steps, &probe->step);
 	state->stay_close |= use->stay_close;
 }
 
 static void
-use_indexes(RfScanState *state)
+skip_by_filters(RfScanState *state)
 {
-	if (reads_table(state) && state->may_filter && !counts_would_leak(state))
-		rf_heap_use_indexes(state->heap, state->spec.may_stop_at_first_row);
+	RfBatchSource *source = state->table_scan != NULL ? state->table_scan->source : NULL;
+
+	if (source != NULL && !rf_scan_counts_would_leak(state))
+		source->methods->skip_by_filters(source, state->spec.may_stop_at_first_row);
 }
 
 static bool
@@ -97,16 +94,15 @@ is_awaited(const RfProbe *probe)
 static RfDemand
 demand_for(const RfScanState *state, const RfUseSpec *use)
 {
-	const RfHeapScan *heap = state->heap;
+	const RfTableScan *scan = state->table_scan;
 	double share_read;
 
-	if (heap == NULL || state->spec.may_stop_early)
+	if (scan == NULL || state->spec.may_stop_early)
 		return RF_SOME_DEMAND;
-	share_read = Max(state->nprocesses, 1) * (heap->reader.claimed + 1.0) /
-				 Max(heap->reader.scan->rs_nblocks, 1);
+	share_read = scan->source->methods->progress(scan->source);
 	return (RfDemand){.work_left = Min(1 / share_read - 1, MOST_WORK_LEFT),
 					  .since = state->start,
-					  .rows_rejected = use->after_quals ? 0 : heap->probes.rows_rejected};
+					  .rows_rejected = use->after_quals ? 0 : scan->steps.rows_rejected};
 }
 
 /*
@@ -144,7 +140,7 @@ poll_filters(RfScanState *state)
 		}
 		enlist_probe(state, probe);
 		is_waiting |= probe->is_held;
-		use_indexes(state);
+		skip_by_filters(state);
 		state->poll_interval = 0;
 	}
 
@@ -154,14 +150,35 @@ poll_filters(RfScanState *state)
 }
 
 static void
-open_table(RfScanState *state)
+start_plain_scan(RfScanState *state)
 {
-	if (state->heap == NULL)
-		state->heap = rf_heap_begin(&state->css.ss, state->parallel_scan, state->probes,
-									state->nprobes, &state->tally);
+	Relation table = state->css.ss.ss_currentRelation;
+
+	if (state->plain_scan != NULL)
+		table_rescan(state->plain_scan, NULL);
+	else if (state->parallel_scan != NULL)
+		state->plain_scan = table_beginscan_parallel(table, state->parallel_scan);
 	else
-		rf_heap_rescan(state->heap);
-	rf_heap_start(state->heap, state->slot_probes.adaptive, Max(state->nprocesses, 1));
+		state->plain_scan =
+			table_beginscan(table, state->css.ss.ps.state->es_snapshot, 0, NULL);
+}
+
+static void
+start_table_scan(RfScanState *state)
+{
+	ScanState *node = &state->css.ss;
+	RfSourceRequest request = {.table = node->ss_currentRelation,
+							   .snapshot = node->ps.state->es_snapshot,
+							   .parallel = state->parallel_scan,
+							   .nprocesses = Max(state->nprocesses, 1),
+							   .probes = state->probes,
+							   .nprobes = state->nprobes,
+							   .tally = &state->tally};
+
+	if (state->table_scan == NULL)
+		state->table_scan = rf_table_scan_begin(node, rf_scan_vector_quals(state),
+												&request, state->is_adaptive);
+	rf_table_scan_start(state->table_scan);
 }
 
 /* Returns false if there is nothing to read. */
@@ -172,7 +189,7 @@ start_scan(RfScanState *state)
 		return false;
 
 	rf_scan_prepare(state);
-	state->slot_probes.count = state->poll_interval = 0;
+	state->slot_steps.count = state->poll_interval = 0;
 	state->rows_read = 0;
 	state->start = rf_buffer_clock();
 	state->phase = RF_SCAN_FINISHED;
@@ -180,8 +197,10 @@ start_scan(RfScanState *state)
 						  state->may_prune, &state->tally))
 		return false;
 
-	if (reads_table(state))
-		open_table(state);
+	if (reads_table(state) && state->may_filter)
+		start_table_scan(state);
+	else if (reads_table(state))
+		start_plain_scan(state);
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
 		probe->is_held = false;
@@ -193,7 +212,7 @@ start_scan(RfScanState *state)
 		else if (is_awaited(probe) && state->poll_interval == 0)
 			state->poll_interval = LONGEST_POLL_INTERVAL;
 	}
-	use_indexes(state);
+	skip_by_filters(state);
 	state->until_poll = state->poll_interval;
 	state->phase = RF_SCAN_RUNNING;
 	return true;
@@ -210,54 +229,32 @@ prepare_fetch(RfScanState *state)
 	return true;
 }
 
-/* May leave garbage in the node's ExprContext. */
-static pg_attribute_always_inline bool
-passes_probe(const RfProbe *probe, TupleTableSlot *slot)
-{
-	const RfSlotKey *key = &probe->slot_key;
-	Datum values[RF_MAX_COLUMNS];
-	int64 codes[RF_MAX_COLUMNS];
-
-	if (key->last_integer > 0)
-		return rf_slot_key_read_integers(key, slot, codes) &&
-			   rf_filter_contains(probe->filter, codes[0]);
-
-	/* Another join may well remove the row before its key is ever read. */
-	if (probe->may_pause && rf_slot_key_is_toasted(key, slot))
-		return true;
-
-	if (!rf_slot_key_evaluate(key, slot, values, codes))
-		return false;
-	for (int i = 1; i < key->ncolumns; i++)
-		codes[0] = rf_combine_codes(codes[0], codes[i]);
-	return rf_filter_contains(probe->filter, codes[0]);
-}
-
 /* A row that fails a filter has a key that the join's other input lacks. */
 static pg_attribute_always_inline bool
 passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_overdue)
 {
-	RfProbeSet *set = &state->slot_probes;
+	RfStepList *list = &state->slot_steps;
 	bool passes = true;
 	bool tested = false;
 
-	for (int i = 0; i < set->count && passes; i++)
+	for (int i = 0; i < list->count && passes; i++)
 	{
-		RfProbe *probe = set->probes[i];
+		RfProbe *probe = (RfProbe *) list->steps[i];
 
-		if (rf_probe_is_paused(probe, 1) || (is_overdue && probe->use->stay_close))
+		if (rf_step_is_paused(&probe->step, 1) || (is_overdue && probe->use->stay_close))
 			continue;
-
-		passes = passes_probe(probe, slot);
-		rf_probe_count(set, probe, 1, !passes);
+		passes = rf_probe_passes(probe, slot);
+		rf_step_count(list, &probe->step, 1, !passes);
+		probe->tally.rows_removed += !passes;
 		tested = true;
 	}
 	if (!tested)
 		return true;
 
-	if (unlikely(set->needs_sorting))
-		rf_probe_set_sort(set);
-	state->tally.rows_tested += state->heap == NULL || !state->heap->has_filters;
+	if (unlikely(list->needs_sorting))
+		rf_steps_sort(list);
+	state->tally.rows_tested +=
+		state->table_scan == NULL || !state->table_scan->has_filters;
 	state->tally.rows_removed += !passes;
 	InstrCountFiltered2(state, !passes);
 	return passes;
@@ -268,41 +265,27 @@ exec_table(PlanState *node)
 {
 	RfScanState *state = (RfScanState *) node;
 	TupleTableSlot *slot = state->css.ss.ss_ScanTupleSlot;
-	ExprContext *econtext = node->ps_ExprContext;
 
 	if (!prepare_fetch(state))
 		return NULL;
-
-	while (rf_heap_next(state->heap, slot))
-	{
-		CHECK_FOR_INTERRUPTS();
-		ResetExprContext(econtext);
-		econtext->ecxt_scantuple = slot;
-
-		if (node->qual != NULL && !ExecQual(node->qual, econtext))
-		{
-			InstrCountFiltered1(node, 1);
-			state->heap->probes.rows_rejected++;
-		}
-		else if (state->slot_probes.count == 0 || passes_slot_probes(state, slot, false))
+	while (rf_table_scan_next(state->table_scan))
+		if (state->slot_steps.count == 0 || passes_slot_probes(state, slot, false))
 			return node->ps_ProjInfo != NULL ? ExecProject(node->ps_ProjInfo) : slot;
-	}
-
 	state->phase = RF_SCAN_FINISHED;
 	ExecClearTuple(slot);
 	return NULL;
 }
 
 static TupleTableSlot *
-fetch_unfiltered(ScanState *node)
+fetch_plain(ScanState *node)
 {
 	RfScanState *state = (RfScanState *) node;
+	TupleTableSlot *slot = node->ss_ScanTupleSlot;
 
-	if (prepare_fetch(state) && rf_heap_next(state->heap, node->ss_ScanTupleSlot))
-		return node->ss_ScanTupleSlot;
-
-	state->phase = RF_SCAN_FINISHED;
-	return ExecClearTuple(node->ss_ScanTupleSlot);
+	if (prepare_fetch(state) &&
+		table_scan_getnextslot(state->plain_scan, node->ps.state->es_direction, slot))
+		return slot;
+	return ExecClearTuple(slot);
 }
 
 static bool
@@ -311,11 +294,14 @@ recheck_nothing(ScanState *node, TupleTableSlot *slot)
 	return true;
 }
 
-/* ExecScan() knows how to substitute the row that EvalPlanQual is testing. */
+/*
+ * A sequential scan like PostgreSQL's, but that it can still be pruned.  ExecScan()
+ * evaluates every qual, and substitutes the row that EvalPlanQual is testing.
+ */
 static TupleTableSlot *
-exec_recheck(PlanState *node)
+exec_plain(PlanState *node)
 {
-	return ExecScan((ScanState *) node, fetch_unfiltered, recheck_nothing);
+	return ExecScan((ScanState *) node, fetch_plain, recheck_nothing);
 }
 
 /*
@@ -327,8 +313,8 @@ exec_recheck(PlanState *node)
 static bool
 has_run_far(const RfScanState *state, uint64 removed)
 {
-	return removed >= LONGEST_RUN || (state->slot_probes.adaptive &&
-									  removed >= state->rows_read / ROWS_PER_RUN_ROW);
+	return removed >= LONGEST_RUN ||
+		   (state->is_adaptive && removed >= state->rows_read / ROWS_PER_RUN_ROW);
 }
 
 static TupleTableSlot *
@@ -373,9 +359,11 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 {
 	RfScanState *state = (RfScanState *) node;
 
-	state->may_filter = rf_may_filter_rows();
+	state->may_filter = rf_scan_has_filters((CustomScan *) node->ss.ps.plan) ?
+							rf_may_filter_rows() :
+							rf_may_replace_scans();
 	state->may_prune = rf_may_prune_partitions();
-	state->slot_probes.adaptive = rf_adaptive;
+	state->is_adaptive = rf_adaptive;
 
 	if (!reads_table(state))
 	{
@@ -385,7 +373,12 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	}
 	if (!RF_CAN_CHOOSE_SCAN_SLOT)
 		switch_to_heap_slot(&node->ss);
-	node->ss.ps.ExecProcNode = estate->es_epq_active != NULL ? exec_recheck : exec_table;
+
+	/* Batches go forwards only, under a snapshot that sees the same rows throughout. */
+	if (estate->es_epq_active != NULL || (eflags & EXEC_FLAG_BACKWARD) ||
+		(estate->es_snapshot != NULL && !IsMVCCSnapshot(estate->es_snapshot)))
+		state->may_filter = false;
+	node->ss.ps.ExecProcNode = state->may_filter ? exec_table : exec_plain;
 }
 
 static void
@@ -406,8 +399,7 @@ end_scan(CustomScanState *node)
 	RfScanState *state = (RfScanState *) node;
 
 	rf_report_probes(state->spec.table, state->probes, state->nprobes, &state->tally);
-	if (state->heap != NULL)
-		rf_heap_end(state->heap);
+	rf_scan_close_table(state);
 	ExecEndNode(outerPlanState(node));
 }
 

@@ -47,9 +47,7 @@ attach(RfScanState *state, RfSharedScan *shared)
 	state->nprocesses = shared->nprocesses;
 
 	/* An earlier scan refers to shared memory that is gone. */
-	if (state->heap != NULL)
-		rf_heap_end(state->heap);
-	state->heap = NULL;
+	rf_scan_close_table(state);
 }
 
 Size
@@ -127,6 +125,7 @@ give_counters(const RfScanState *state, RfSharedScan *shared)
 	for (int i = 0; i < state->nprobes; i++)
 	{
 		rf_tally_add(&shared->probes[i].tally, &state->probes[i].tally);
+		shared->probes[i].tally.filters_paused += state->probes[i].step.has_paused;
 		if (OidIsValid(state->probes[i].index))
 			shared->probes[i].index = state->probes[i].index;
 	}

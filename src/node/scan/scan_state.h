@@ -6,7 +6,7 @@
 #define RF_SCAN_STATE_H
 
 #include "base/internals/index_scan.h"
-#include "source/heap_source.h"
+#include "node/scan/table_scan.h"
 
 typedef enum RfScanPhase
 {
@@ -21,13 +21,16 @@ typedef struct RfScanState
 	RfScanPhase phase;
 	bool may_filter; /* by the settings when the executor started */
 	bool may_prune;
-	List *joins; /* of this process; all those above the node are among them */
+	bool is_adaptive;
+	bool may_suspend; /* the executor's caller may fetch some rows now, and more later */
+	List *joins;	  /* of this process; all those above the node are among them */
 
 	/* Set up by rf_scan_prepare(), which a partition that is never read can do without */
+	bool is_prepared;
 	RfScanSpec spec;
 	int nprobes;
 	RfProbe *probes;
-	RfProbeSet slot_probes;
+	RfStepList slot_steps; /* the probes that test one row at a time */
 	bool stay_close;
 	uint64 rows_read; /* from the node below it, since the last rescan */
 	int64 start;	  /* the buffer clock at that time */
@@ -36,8 +39,9 @@ typedef struct RfScanState
 
 	RfTally tally;
 
-	/* If it reads a table itself */
-	RfHeapScan *heap;
+	/* If it reads a table itself, one of these, once it has been opened */
+	RfTableScan *table_scan;
+	TableScanDesc plain_scan; /* PostgreSQL's own, when rows may not be filtered */
 
 	/* In a parallel plan */
 	struct RfSharedScan *shared;
@@ -48,5 +52,8 @@ typedef struct RfScanState
 } RfScanState;
 
 extern void rf_scan_prepare(RfScanState *state);
+extern bool rf_scan_counts_would_leak(const RfScanState *state);
+extern List *rf_scan_vector_quals(const RfScanState *state);
+extern void rf_scan_close_table(RfScanState *state);
 
 #endif /* RF_SCAN_STATE_H */

@@ -8,7 +8,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "base/compat.h"
 #include "planner/analysis/equality.h"
 #include "planner/analysis/keys.h"
 

@@ -10,7 +10,6 @@
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
-#include "base/compat.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/estimate.h"
 #include "planner/analysis/keys.h"

@@ -14,7 +14,6 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
-#include "base/compat.h"
 #include "planner/analysis/exits.h"
 
 /* In cpu_tuple_cost: a row, its part of a page, and a simple condition */

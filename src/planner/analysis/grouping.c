@@ -7,7 +7,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
-#include "base/compat.h"
 #include "planner/analysis/grouping.h"
 
 typedef struct Grouping

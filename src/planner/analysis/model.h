@@ -34,6 +34,7 @@ typedef struct RfNode
 
 	Oid relid;			   /* the table that it scans, if any */
 	Index named_table;	   /* the range table index of that table or its topmost parent */
+	bool is_heap;		   /* the table is one */
 	bool is_heap_scan;	   /* a sequential scan that RuntimeFilterScan can replace */
 	bool has_index;		   /* the table has one */
 	bool has_partition;	   /* it or a node below it scans a partition */
@@ -47,6 +48,7 @@ typedef struct RfNode
 	double loops;
 	double fraction;	 /* of its rows that a LIMIT above it is expected to need */
 	double table_rows;	 /* before any qual; rows, if it scans no table */
+	double table_pages;	 /* by the catalog */
 	double largest_rows; /* no site at or below it can see more */
 
 	RfLazyBool can_fail;
@@ -57,6 +59,7 @@ typedef struct RfNode
 
 	List *sites;		  /* accepted here */
 	List *sources;		  /* that collect its output */
+	bool is_vector_scan;  /* it has no site, but is replaced for its own conditions */
 	bool read_ahead;	  /* one of them does so ahead of the plan's own order */
 	bool reduced;		  /* by a filter from above, here or further down */
 	bool filtered_in_run; /* and that filter can be rebuilt */
@@ -111,6 +114,7 @@ typedef struct RfKeySource
 	bool whole_key;			 /* the keys are all that the join hashes or merges on */
 	bool has_only_join_keys; /* and node has none that the join does not see */
 	Plan *key_scan;			 /* for RF_BUILD_ON_DEMAND */
+	bool has_vector_key_scan;
 	RfBuildSpec spec;
 	List *sites; /* accepted */
 
@@ -197,8 +201,11 @@ typedef struct RfPlanner
 	List *quiet_types[2]; /* the cache of volatility.c */
 	RfEffort *effort;
 	bool too_deep; /* see depth.c */
+	List *scans;   /* of RfNode; the sequential ones that have quals */
 	List *joins;   /* of RfNode, each before those below it */
 	List *sources; /* of RfKeySource, in the same order */
+
+	bool has_vector_scan;
 
 	bool explaining;
 	List *decisions;

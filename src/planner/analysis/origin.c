@@ -11,7 +11,6 @@
 
 #include "miscadmin.h"
 
-#include "base/compat.h"
 #include "base/settings.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/equality.h"

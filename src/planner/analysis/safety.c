@@ -268,19 +268,6 @@ rf_expr_can_fail(Node *expr)
 	return can_fail_walker(expr, NULL);
 }
 
-/* How many of a node's quals come before the first that can fail or has side effects. */
-int
-rf_count_harmless_quals(const Plan *plan)
-{
-	int count = 0;
-
-	while (count < list_length(plan->qual) &&
-		   !rf_expr_can_fail(list_nth(plan->qual, count)) &&
-		   !contain_volatile_functions(list_nth(plan->qual, count)))
-		count++;
-	return count;
-}
-
 /* Could one of the node's own expressions raise an error for some row? */
 bool
 rf_node_can_fail(RfPlanner *planner, RfNode *node)

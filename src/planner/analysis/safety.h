@@ -10,7 +10,6 @@
 extern bool rf_any_expression(const Plan *plan, bool (*walker)(Node *, void *),
 							  void *context);
 extern bool rf_expr_can_fail(Node *expr);
-extern int rf_count_harmless_quals(const Plan *plan);
 extern bool rf_node_can_fail(RfPlanner *planner, RfNode *node);
 extern bool rf_subtree_can_fail(RfPlanner *planner, RfNode *node, bool past_blocking);
 extern bool rf_expr_has_side_effects(RfPlanner *planner, Node *expr);

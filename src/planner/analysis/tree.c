@@ -54,8 +54,9 @@ describe_table(const RfPlanner *planner, RfNode *node, Index rti)
 		node->named_table = planner->parents[node->named_table]->parent_relid;
 	node->has_index = table->rd_rel->relhasindex;
 	node->has_partition = planner->parents[rti] != NULL && table->rd_rel->relispartition;
-	node->is_heap_scan =
-		IsA(node->plan, SeqScan) && table->rd_tableam == GetHeapamTableAmRoutine();
+	node->table_pages = table->rd_rel->relpages;
+	node->is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
+	node->is_heap_scan = node->is_heap && IsA(node->plan, SeqScan);
 
 	/* The catalog's count may be stale; asking the file's size is seldom needed. */
 	if (IsA(node->plan, ForeignScan))
@@ -190,6 +191,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 {
 	RfNode *node = palloc0(sizeof(RfNode));
 	Plan *plan = *link;
+	bool is_candidate = IsA(plan, SeqScan) && plan->qual != NIL && !above.foreign;
 	double rows_below = 0;
 	ListCell *cell;
 
@@ -233,7 +235,9 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 
 	node->rows = Max(plan->plan_rows, 1) * (node->partial ? above.divisor : 1);
 	node->table_rows = node->rows;
-	if (rf_scanned_table(plan) != 0 && planner->joins != NIL)
+	if (is_candidate)
+		planner->scans = lappend(planner->scans, node);
+	if (is_candidate || (rf_scanned_table(plan) != 0 && planner->joins != NIL))
 		describe_table(planner, node, rf_scanned_table(plan));
 	node->largest_rows = Max(Max(node->table_rows, node->rows * node->loops), rows_below);
 	rf_grant_effort(node);
@@ -277,6 +281,7 @@ rf_mirror_plan(RfPlanner *planner, int cursor_options)
 				mirror(planner, (Plan **) &lfirst(cell), top);
 	planner->effort->plan_counted = true;
 
-	if (!planner->too_deep && planner->joins != NIL && stmt->subplans != NIL)
+	if (!planner->too_deep && (planner->joins != NIL || planner->scans != NIL) &&
+		stmt->subplans != NIL)
 		planner->too_deep = !rf_subplans_fit(planner, top.levels_left);
 }

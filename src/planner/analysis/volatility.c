@@ -32,7 +32,6 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "base/compat.h"
 #include "base/internals/stack.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/volatility.h"

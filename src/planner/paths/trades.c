@@ -16,8 +16,6 @@
 #include <math.h>
 
 #include "access/htup_details.h"
-#include "access/table.h"
-#include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_statistic.h"
 #include "executor/hashjoin.h"
@@ -205,16 +203,6 @@ order_matters(const RfNode *loop, const PlannerInfo *root)
 			(agg->aggstrategy != AGG_PLAIN || root->query_pathkeys != NIL));
 }
 
-static bool
-is_heap(Oid relid)
-{
-	Relation table = table_open(relid, NoLock);
-	bool result = table->rd_tableam == GetHeapamTableAmRoutine();
-
-	table_close(table, NoLock);
-	return result;
-}
-
 /* A scan evaluates its key and expressions for rows that no lookup would have found. */
 static bool
 may_scan(const RfNode *lookup, const Var *key, const RelOptInfo *rel)
@@ -239,7 +227,7 @@ may_scan(const RfNode *lookup, const Var *key, const RelOptInfo *rel)
 	foreach(cell, lookup->plan->targetlist)
 		if (!IsA(lfirst_node(TargetEntry, cell)->expr, Var))
 			return false;
-	return lookup->plan->initPlan == NIL && is_heap(lookup->relid);
+	return lookup->plan->initPlan == NIL && lookup->is_heap;
 }
 
 /*

@@ -85,7 +85,7 @@ group_sites(const List *sites)
 }
 
 static void
-accept(RfSite *site)
+accept_site(RfSite *site)
 {
 	RfKeySource *source = site->source;
 
@@ -109,7 +109,7 @@ accept(RfSite *site)
 			site->guard->share = 1;
 			site->guard->feeds_chain = true;
 		}
-		accept(site->guard);
+		accept_site(site->guard);
 	}
 }
 
@@ -344,7 +344,7 @@ weigh_table(RfPlanner *planner, RfKeySource *source, const List *sites)
 		site->send = storage && rf_remote_pushdown && rf_site_is_remote(site);
 		site->share = verdict.test_rows ? verdict.share : 1;
 		site->feeds_chain = verdict.small && verdict.test_rows;
-		accept(site);
+		accept_site(site);
 		decision.site = site;
 	}
 

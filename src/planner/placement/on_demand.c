@@ -121,7 +121,7 @@ rf_propose_on_demand(RfPlanner *planner, RfNode *join)
 	source.keys = keys[RF_INNER];
 	for (RfKey *key = source.keys.keys; key < source.keys.keys + source.keys.count; key++)
 		qual_cost += rf_encoding_cost(source.node, (Node *) key->expr, &key->type);
-	source.spec.qual_cost = rf_spec_cost(qual_cost);
+	source.spec.key_scan_cost = rf_spec_cost(qual_cost);
 	source.key_scan = make_key_scan(source.node, conditions);
 	return rf_make_proposal(&source, &keys[RF_OUTER]);
 }

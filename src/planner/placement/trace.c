@@ -26,7 +26,6 @@
 #include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 
-#include "base/compat.h"
 #include "base/costs.h"
 #include "base/settings.h"
 #include "planner/analysis/effort.h"

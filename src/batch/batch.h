@@ -1,0 +1,83 @@
+/*
+ * batch.h
+ *	  The interface between a scan and the place where its rows are stored.
+ *
+ * A source yields a table's visible rows in batches.  The rows of a batch are numbered
+ * from zero, and its selection lists those that are still wanted.  Filters and conditions
+ * ask for the columns that they need as vectors, and narrow the selection.  Only the rows
+ * that remain are put in a slot.
+ *
+ * To add a source, implement RfSourceMethods in src/source, and choose it in
+ * node/scan/table_scan.c.
+ */
+#ifndef RF_BATCH_H
+#define RF_BATCH_H
+
+#include "executor/tuptable.h"
+
+#include "batch/vector.h"
+
+typedef struct RfBatchSource RfBatchSource;
+
+typedef struct RfSourceMethods
+{
+	/*
+	 * Announces that a column will be read from the next batch on.  Returns roughly the
+	 * nanoseconds that this takes for each row.
+	 */
+	double (*prepare_column)(RfBatchSource *source, AttrNumber column);
+
+	/* Begins a pass over the table.  The scan's probes have their filters by now. */
+	void (*start)(RfBatchSource *source);
+
+	/*
+	 * Allows the source to leave out rows whose keys fail the filters that the probes
+	 * have now.  If the first row may be all that is wanted, it should not spend much on
+	 * that before it has looked for one.
+	 */
+	void (*skip_by_filters)(RfBatchSource *source, bool may_stop_at_first_row);
+
+	/*
+	 * Moves on to the next batch, which may be empty, and selects all of its rows.
+	 * Returns false at the end of the pass, and must not be called again for it.
+	 */
+	bool (*next_batch)(RfBatchSource *source);
+
+	/*
+	 * Reads a prepared column of the selected rows, of which there is at least one.  The
+	 * addresses in the vector are good for as long as the batch is.
+	 */
+	void (*read_column)(RfBatchSource *source, AttrNumber column, RfVector *vector);
+
+	/* Puts a row of the batch in the scan's slot. */
+	void (*store_row)(RfBatchSource *source, int row, TupleTableSlot *slot);
+
+	/* Roughly the share of the table that this pass has come through; above zero. */
+	double (*progress)(const RfBatchSource *source);
+
+	/* Releases the source, at any point of a pass. */
+	void (*end)(RfBatchSource *source);
+} RfSourceMethods;
+
+struct RfBatchSource
+{
+	const RfSourceMethods *methods;
+
+	/* The selected rows, in the order in which they are returned.  It only shrinks. */
+	int nselected;
+	uint16 selection[RF_BATCH_ROWS];
+};
+
+/* Narrows the selection to the entries that are in the mask. */
+static inline void
+rf_batch_keep(RfBatchSource *source, const RfMask *mask)
+{
+	int kept = 0;
+	int i;
+
+	rf_foreach_in_mask(i, mask, source->nselected)
+		source->selection[kept++] = source->selection[i];
+	source->nselected = kept;
+}
+
+#endif /* RF_BATCH_H */

@@ -1,0 +1,326 @@
+/*
+ * evaluate.c
+ *	  Testing a condition on the selected rows of a batch.
+ *
+ * An argument can fail, or run a subquery, and PostgreSQL evaluates it only if some row
+ * gets that far.  So do we, and only for the sake of the first selected row: the query
+ * might stop before it comes to any other.  Until then, the rows that reach the leaf are
+ * in doubt.
+ */
+#include "postgres.h"
+
+#include "common/int.h"
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/uuid.h"
+
+#include "base/costs.h"
+#include "batch/bind.h"
+#include "batch/evaluate.h"
+#include "batch/kernels.h"
+
+static bool
+has_constant_test(const RfCondition *leaf)
+{
+	return leaf->argument == NULL || IsA(leaf->argument, Const);
+}
+
+static double
+test_cost(const RfCondition *leaf)
+{
+	return leaf->ordering == RF_ORDER_NUMERIC ? RF_NUMERIC_CODE_COST :
+		   leaf->kind == RF_CONDITION_IN ||
+				   (leaf->ordering == RF_ORDER_NONE && leaf->argument != NULL) ?
+												RF_BYTES_TEST_COST :
+												RF_CODE_TEST_COST;
+}
+
+/* "last" is the column of the leaf before. */
+static double
+prepare(RfCondition *condition, RfBatchSource *source, AttrNumber *last)
+{
+	const Const *constant = (const Const *) condition->argument;
+	double cost = 0;
+	ListCell *cell;
+
+	foreach(cell, condition->parts)
+		cost += prepare(lfirst(cell), source, last);
+
+	/* With no parent, an expression is not JIT-compiled. */
+	if (!has_constant_test(condition))
+		condition->argument_state = ExecInitExpr(condition->argument, NULL);
+	else if (constant != NULL)
+		condition->test =
+			rf_bind_test(condition, constant->constvalue, constant->constisnull);
+
+	if (condition->column == InvalidAttrNumber)
+		return cost;
+	if (condition->column != *last)
+		cost += source->methods->prepare_column(source, condition->column);
+	*last = condition->column;
+	return cost + test_cost(condition);
+}
+
+/*
+ * Readies a condition for a source's batches, in the current memory context.  Returns
+ * roughly the nanoseconds that it takes to test a row.
+ */
+double
+rf_condition_prepare(RfCondition *condition, RfBatchSource *source)
+{
+	AttrNumber last = InvalidAttrNumber;
+
+	return Max(prepare(condition, source, &last), RF_CODE_TEST_COST);
+}
+
+/* Can a condition's first leaf be tested without evaluating its argument? */
+bool
+rf_condition_is_bound(const RfCondition *condition)
+{
+	while (condition->parts != NIL)
+		condition = linitial(condition->parts);
+	return condition->test.kind != RF_TEST_UNBOUND;
+}
+
+/* Forgets the values of the arguments, after which the evaluator's context may be reset.
+ */
+void
+rf_condition_unbind(RfCondition *condition)
+{
+	ListCell *cell;
+
+	foreach(cell, condition->parts)
+		rf_condition_unbind(lfirst(cell));
+	if (!has_constant_test(condition))
+		condition->test.kind = RF_TEST_UNBOUND;
+}
+
+static void
+bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
+{
+	bool isnull;
+	Datum value =
+		ExecEvalExprSwitchContext(leaf->argument_state, evaluator->econtext, &isnull);
+	MemoryContext old = MemoryContextSwitchTo(evaluator->context);
+	int16 length;
+	bool by_value;
+
+	get_typlenbyval(exprType((Node *) leaf->argument), &length, &by_value);
+	leaf->test =
+		rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
+	MemoryContextSwitchTo(old);
+}
+
+/* Has the evaluator hold a leaf's column, as codes if the leaf has an ordering. */
+static void
+read_column(RfEvaluator *evaluator, const RfCondition *leaf)
+{
+	RfBatchSource *source = evaluator->source;
+
+	if (evaluator->column == leaf->column && evaluator->ordering == leaf->ordering)
+		return;
+	source->methods->read_column(source, leaf->column, &evaluator->vector);
+	rf_mask_fill(&evaluator->unreadable, source->nselected, false);
+	rf_order_vector(leaf->ordering, &evaluator->vector, &evaluator->unreadable);
+	evaluator->column = leaf->column;
+	evaluator->ordering = leaf->ordering;
+}
+
+/* Finds the values whose bytes are at hand, and adds the toasted ones to "doubts". */
+static void
+find_readable(const RfCondition *leaf, const RfVector *vector, RfMask *readable,
+			  RfMask *doubts)
+{
+	for (int i = 0; rf_encoding_is_varlena(leaf->column_encoding) && i < vector->count;
+		 i++)
+		if (vector->values[i] != 0 &&
+			unlikely(rf_is_toasted(DatumGetPointer(rf_vector_datum(vector, i)))))
+			rf_mask_add(doubts, i, true);
+	for (int word = 0; word < rf_mask_words(vector->count); word++)
+		readable->words[word] = rf_mask_used_bits(word, vector->count) &
+								~vector->nulls.words[word] & ~doubts->words[word];
+}
+
+static void
+match_rank(const RfCondition *leaf, const RfVector *codes, RfMask *matches,
+		   RfMask *doubts)
+{
+	const RfKernels *kernels = rf_kernels();
+	StrategyNumber strategy = leaf->strategy;
+	RfRank rank = leaf->test.rank;
+	int64 min = strategy < BTEqualStrategyNumber ? PG_INT64_MIN : rank.low;
+	int64 max = strategy > BTEqualStrategyNumber ? PG_INT64_MAX : rank.high;
+
+	if (!rank.is_exact && rank.low <= rank.high)
+		kernels->add_range(codes->values, codes->count, rank.low, rank.high, doubts);
+
+	if (strategy == BTLessStrategyNumber && pg_sub_s64_overflow(rank.low, 1, &max))
+		return;
+	if (strategy == BTGreaterStrategyNumber && pg_add_s64_overflow(rank.high, 1, &min))
+		return;
+	if (min <= max)
+		kernels->add_range(codes->values, codes->count, min, max, matches);
+}
+
+static inline bool
+has_prefix(RfBytes bytes, RfBytes prefix)
+{
+	return bytes.length >= prefix.length &&
+		   (prefix.length == 0 ||
+			(bytes.data[prefix.length - 1] == prefix.data[prefix.length - 1] &&
+			 memcmp(bytes.data, prefix.data, prefix.length) == 0));
+}
+
+static inline bool
+uuid_passes(const RfCondition *leaf, Datum value)
+{
+	int order = memcmp(DatumGetPointer(value), leaf->test.bytes.data, UUID_LEN);
+
+	if (order == 0)
+		return leaf->strategy == BTLessEqualStrategyNumber ||
+			   leaf->strategy == BTGreaterEqualStrategyNumber;
+	return (order < 0) == (leaf->strategy < BTEqualStrategyNumber);
+}
+
+static inline bool
+label_passes(RfLabelCache *cache, Oid label)
+{
+	uint32 slot = label % RF_KNOWN_LABELS;
+
+	if (unlikely(cache->labels[slot] != label))
+	{
+		cache->passes[slot] = DatumGetBool(
+			FunctionCall2(&cache->function, ObjectIdGetDatum(label), cache->argument));
+		cache->labels[slot] = label;
+	}
+	return cache->passes[slot];
+}
+
+/* Runs a test that looks at the values themselves, one after the other. */
+static void
+match_values(const RfCondition *leaf, const RfVector *vector, RfMask *matches,
+			 RfMask *doubts)
+{
+	const RfTest *test = &leaf->test;
+	RfMask readable;
+	int i;
+
+	find_readable(leaf, vector, &readable, doubts);
+	if (test->kind == RF_TEST_SET)
+	{
+		rf_value_set_match_bytes(test->set, vector, leaf->column_encoding, &readable,
+								 matches);
+		return;
+	}
+	rf_foreach_in_mask(i, &readable, vector->count)
+	{
+		Datum value = rf_vector_datum(vector, i);
+
+		rf_mask_add(
+			matches, i,
+			test->kind == RF_TEST_PREFIX ?
+				has_prefix(rf_value_bytes(RF_ENCODE_VARLENA, value), test->bytes) :
+			test->kind == RF_TEST_UUID ?
+				uuid_passes(leaf, value) :
+				label_passes(test->labels, DatumGetObjectId(value)));
+	}
+}
+
+static void
+test_column(RfEvaluator *evaluator, const RfCondition *leaf, RfVerdict *verdict)
+{
+	const RfVector *vector = &evaluator->vector;
+	int count = evaluator->source->nselected;
+	RfMask matches;
+	RfMask doubts;
+
+	read_column(evaluator, leaf);
+	rf_mask_fill(&matches, count, false);
+	rf_mask_fill(&doubts, count, false);
+	if (leaf->test.kind == RF_TEST_RANK)
+		match_rank(leaf, vector, &matches, &doubts);
+	else if (leaf->test.kind == RF_TEST_SET && leaf->ordering != RF_ORDER_NONE)
+		rf_value_set_match_codes(leaf->test.set, vector, &matches);
+	else if (leaf->test.kind != RF_TEST_NULL)
+		match_values(leaf, vector, &matches, &doubts);
+
+	for (int word = 0; word < rf_mask_words(count); word++)
+	{
+		uint64 nulls = vector->nulls.words[word];
+		uint64 doubtful =
+			(doubts.words[word] | evaluator->unreadable.words[word]) & ~nulls;
+		uint64 known = rf_mask_used_bits(word, count) & ~nulls & ~doubtful;
+		uint64 passing = leaf->is_negated ? ~matches.words[word] : matches.words[word];
+
+		verdict->certain.words[word] =
+			(passing & known) | (leaf->passes_null ? nulls : 0);
+		verdict->possible.words[word] = verdict->certain.words[word] | doubtful;
+	}
+}
+
+/* "is_reached" says that PostgreSQL would evaluate this part for the first selected row.
+ */
+static void
+evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
+		 RfVerdict *verdict)
+{
+	int count = evaluator->source->nselected;
+	bool is_or = condition->kind == RF_CONDITION_OR;
+	const RfTest *test = &condition->test;
+	ListCell *cell;
+
+	if (condition->parts == NIL)
+	{
+		if (test->kind == RF_TEST_UNBOUND && is_reached)
+			bind_argument(evaluator, condition);
+		if (test->kind > RF_TEST_CONSTANT)
+			test_column(evaluator, condition, verdict);
+		else
+		{
+			bool is_known = test->kind == RF_TEST_CONSTANT;
+
+			rf_mask_fill(&verdict->certain, count, is_known && test->passes);
+			rf_mask_fill(&verdict->possible, count, !is_known || test->passes);
+		}
+		return;
+	}
+
+	evaluate(evaluator, linitial(condition->parts), is_reached, verdict);
+	for_each_from(cell, condition->parts, 1)
+	{
+		RfVerdict part;
+
+		if (rf_mask_is(is_or ? &verdict->certain : &verdict->possible, count, is_or))
+			return;
+		is_reached &= is_or ? !rf_mask_has(&verdict->possible, 0) :
+							  rf_mask_has(&verdict->certain, 0);
+		evaluate(evaluator, lfirst(cell), is_reached, &part);
+		for (int word = 0; word < rf_mask_words(count); word++)
+			if (is_or)
+			{
+				verdict->certain.words[word] |= part.certain.words[word];
+				verdict->possible.words[word] |= part.possible.words[word];
+			}
+			else
+			{
+				verdict->certain.words[word] &= part.certain.words[word];
+				verdict->possible.words[word] &= part.possible.words[word];
+			}
+	}
+}
+
+/*
+ * Tests a prepared condition on the source's selection, which must not be empty and is
+ * left as it is.  may_bind says that PostgreSQL would evaluate the qual for the first
+ * selected row, or has done so before in this pass; only then can this raise an error.
+ */
+void
+rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition, bool may_bind,
+					  RfVerdict *verdict)
+{
+	Assert(evaluator->source->nselected > 0);
+	evaluator->column = InvalidAttrNumber;
+	evaluate(evaluator, condition, may_bind, verdict);
+}

@@ -1,0 +1,38 @@
+/*
+ * evaluate.h
+ *	  Testing a condition on the selected rows of a batch.
+ */
+#ifndef RF_EVALUATE_H
+#define RF_EVALUATE_H
+
+#include "batch/batch.h"
+#include "batch/condition.h"
+
+/* An entry that is possible but not certain is in doubt. */
+typedef struct RfVerdict
+{
+	RfMask certain;	 /* the entries that pass */
+	RfMask possible; /* those that may, which include them */
+} RfVerdict;
+
+/* What the conditions of one scan share.  Starts out zeroed, but for the first three. */
+typedef struct RfEvaluator
+{
+	RfBatchSource *source;
+	ExprContext *econtext; /* in which arguments are evaluated */
+	MemoryContext context; /* of the tests of those that are not constants */
+
+	/* The column that the last leaf has read, for the next to use again */
+	AttrNumber column;
+	RfOrdering ordering;
+	RfVector vector;
+	RfMask unreadable;
+} RfEvaluator;
+
+extern double rf_condition_prepare(RfCondition *condition, RfBatchSource *source);
+extern bool rf_condition_is_bound(const RfCondition *condition);
+extern void rf_condition_unbind(RfCondition *condition);
+extern void rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition,
+								  bool may_bind, RfVerdict *verdict);
+
+#endif /* RF_EVALUATE_H */

@@ -1,0 +1,170 @@
+/*
+ * table_scan.c
+ *	  A scan of a table that filters a batch at a time.
+ *
+ * Each batch from the source goes through the steps, which narrow its selection.  Only
+ * the rows that remain are put in a slot, where they meet the quals that are left.
+ */
+#include "postgres.h"
+
+#include "node/scan/table_scan.h"
+#include "source/heap_source.h"
+
+/* Evaluating the quals for so many rows costs about as much as testing a batch. */
+#define FEW_ROWS 8
+
+/*
+ * Opens a node's table; vector_quals is from rf_vector_quals().  No pass has begun.  The
+ * request's probes are not tested until they are added.
+ */
+RfTableScan *
+rf_table_scan_begin(ScanState *node, const List *vector_quals,
+					const RfSourceRequest *request, bool is_adaptive)
+{
+	RfTableScan *scan = palloc0(sizeof(RfTableScan));
+
+	scan->node = node;
+	scan->tally = request->tally;
+	scan->source = rf_heap_source_create(request);
+	scan->conditions = rf_conditions_create(&node->ps, vector_quals, scan->source);
+	rf_steps_init(&scan->steps, scan->conditions->nsteps + request->nprobes, is_adaptive);
+	for (int i = 0; i < scan->conditions->nsteps; i++)
+		rf_steps_add(&scan->steps, &scan->conditions->steps[i].step);
+
+	/* They may refer to an earlier source. */
+	for (int i = 0; i < request->nprobes; i++)
+		request->probes[i].vectors = NULL;
+	return scan;
+}
+
+/* Begins a pass that tests no filter yet.  The probes must have been given theirs. */
+void
+rf_table_scan_start(RfTableScan *scan)
+{
+	const RfBatchSource *source = scan->source;
+	RfStepList *list = &scan->steps;
+	int count = 0;
+
+	/* As under EXISTS, which wants one row and may find it at once, time after time. */
+	scan->is_hasty = list->is_adaptive && scan->nbatches == 1 && scan->next > 0 &&
+					 scan->next <= source->nselected &&
+					 source->selection[scan->next - 1] < FEW_ROWS;
+
+	for (int i = 0; i < list->count; i++)
+		if (!list->steps[i]->is_filter)
+			list->steps[count++] = list->steps[i];
+	list->count = count;
+	scan->has_filters = false;
+	scan->nbatches = scan->next = 0;
+	rf_conditions_restart(scan->conditions);
+	source->methods->start(scan->source);
+}
+
+/* From the next batch on, tests a filter whose key is made of plain columns. */
+void
+rf_table_scan_add_filter(RfTableScan *scan, RfProbe *probe)
+{
+	rf_probe_prepare_for_batches(probe, scan->source);
+	rf_steps_add(&scan->steps, &probe->step);
+	scan->has_filters = true;
+}
+
+/* Returns how many rows it has tested. */
+static int
+run_filter(RfTableScan *scan, RfProbe *probe)
+{
+	int tested = scan->source->nselected;
+	int removed;
+
+	rf_probe_narrow(probe, scan->source);
+	removed = tested - scan->source->nselected;
+	rf_step_count(&scan->steps, &probe->step, tested, removed);
+	probe->tally.rows_removed += removed;
+	scan->tally->rows_removed += removed;
+	InstrCountFiltered2(scan->node, removed);
+	return tested;
+}
+
+static void
+run_condition(RfTableScan *scan, RfConditionStep *step)
+{
+	int tested = scan->source->nselected;
+	int removed;
+
+	rf_conditions_narrow(scan->conditions, step);
+	removed = tested - scan->source->nselected;
+	if (rf_condition_is_bound(step->condition))
+		rf_step_count(&scan->steps, &step->step, tested, removed);
+	scan->tally->rows_rejected += removed;
+	InstrCountFiltered1(scan->node, removed);
+}
+
+static void
+run_steps(RfTableScan *scan)
+{
+	const RfBatchSource *source = scan->source;
+	RfConditions *conditions = scan->conditions;
+	RfStepList *list = &scan->steps;
+	bool has_unbound = false;
+	int tested = 0;
+
+	for (int i = 0; i < list->count && source->nselected > 0; i++)
+	{
+		RfStep *step = list->steps[i];
+
+		if (rf_step_is_paused(step, source->nselected))
+			continue;
+		if (step->is_filter)
+		{
+			int count = run_filter(scan, (RfProbe *) step);
+
+			tested = Max(tested, count);
+		}
+		else if (rf_condition_is_bound(((RfConditionStep *) step)->condition))
+			run_condition(scan, (RfConditionStep *) step);
+		else
+			has_unbound = true;
+	}
+
+	/* An argument is evaluated only when the quals before it have been tested. */
+	for (int i = 0; has_unbound && i < conditions->nsteps && source->nselected > 0; i++)
+		if (!rf_condition_is_bound(conditions->steps[i].condition))
+			run_condition(scan, &conditions->steps[i]);
+
+	if (list->needs_sorting)
+		rf_steps_sort(list);
+	scan->tally->rows_tested += tested;
+}
+
+/* Moves on to a batch in which some rows have passed the steps, or returns false. */
+bool
+rf_table_scan_next_batch(RfTableScan *scan)
+{
+	ExprContext *econtext = scan->node->ps.ps_ExprContext;
+	RfBatchSource *source = scan->source;
+
+	scan->next = 0;
+	while (source->methods->next_batch(source))
+	{
+		MemoryContext old;
+
+		rf_conditions_begin_batch(scan->conditions);
+		ResetExprContext(econtext);
+		old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+		if (scan->nbatches++ > 0 || !scan->is_hasty || scan->has_filters)
+			run_steps(scan);
+		MemoryContextSwitchTo(old);
+
+		scan->steps.rows_passed += source->nselected;
+		if (source->nselected > 0)
+			return true;
+	}
+	return false;
+}
+
+/* Closes the table, at any point of a pass. */
+void
+rf_table_scan_end(RfTableScan *scan)
+{
+	scan->source->methods->end(scan->source);
+}

@@ -1,0 +1,144 @@
+/*
+ * vector_scans.c
+ *	  Choosing the scans that are replaced for the sake of their own conditions.
+ *
+ * A wrong estimate costs little here.  The plan keeps its shape, the scan reads the pages
+ * that PostgreSQL's would, and it pauses a condition that does not pay.
+ */
+#include "postgres.h"
+
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "base/settings.h"
+#include "batch/recognize.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/vector_scans.h"
+
+/* A table with fewer pages does not repay the preparations. */
+#define FEWEST_PAGES 4
+
+/* A partition counts as big with this share of the rows that a table needs. */
+#define PARTITION_SHARE 0.02
+
+/*
+ * How many of a scan's first quals may be tested in any order.  Those after a qual that
+ * has side effects or can fail must not keep rows from it.  A condition that is tested on
+ * vectors can fail only in its argument, which the executor evaluates in its turn.
+ * Sets *has_condition if one of these quals is such a condition.
+ */
+static int
+count_movable_quals(RfPlanner *planner, const Plan *scan, bool *has_condition)
+{
+	ListCell *cell;
+
+	*has_condition = false;
+	foreach(cell, scan->qual)
+	{
+		if (rf_expr_has_side_effects(planner, lfirst(cell)))
+			return foreach_current_index(cell);
+		if (rf_recognize_condition(lfirst(cell)) != NULL)
+			*has_condition = true;
+		else if (rf_expr_can_fail(lfirst(cell)))
+			return foreach_current_index(cell);
+	}
+	return list_length(scan->qual);
+}
+
+static bool
+has_condition(RfPlanner *planner, const Plan *scan)
+{
+	bool found;
+
+	(void) count_movable_quals(planner, scan, &found);
+	return found;
+}
+
+/*
+ * Is a statement without a join worth a closer look?  This is all that we add to planning
+ * a lookup by key.
+ */
+bool
+rf_may_have_vector_scan(const PlannedStmt *stmt)
+{
+	return rf_may_replace_scans() &&
+		   stmt->planTree->total_cost >=
+			   rf_bigtable_minsize_semijoin_reduction * cpu_tuple_cost * PARTITION_SHARE;
+}
+
+static bool
+feeds_builder(const RfNode *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node->sources)
+		if (((RfKeySource *) lfirst(cell))->sites != NIL)
+			return true;
+	return false;
+}
+
+static bool
+is_worth_replacing(const RfNode *node)
+{
+	double least_rows = rf_bigtable_minsize_semijoin_reduction;
+
+	if (1 - node->rows / node->table_rows < rf_dynamic_semijoin_reduction_threshold)
+		return false;
+
+	/* Once the big table is filtered, reading the small one is much of what is left. */
+	if (feeds_builder(node) && node->table_pages >= FEWEST_PAGES)
+		return true;
+	return node->table_rows >= least_rows * (node->has_partition ? PARTITION_SHARE : 1) &&
+		   node->table_rows * node->fraction >= least_rows * PARTITION_SHARE;
+}
+
+/* Marks the scans that are to be replaced.  Comes after all the filters are placed. */
+void
+rf_place_vector_scans(RfPlanner *planner)
+{
+	ListCell *cell;
+
+	if (!rf_may_replace_scans() || planner->too_deep)
+		return;
+	foreach(cell, planner->scans)
+	{
+		RfNode *node = lfirst(cell);
+
+		node->is_vector_scan = node->is_heap_scan && node->sites == NIL &&
+							   is_worth_replacing(node) &&
+							   has_condition(planner, node->plan);
+		planner->has_vector_scan |= node->is_vector_scan;
+	}
+	foreach(cell, planner->sources)
+	{
+		RfKeySource *source = lfirst(cell);
+
+		source->has_vector_key_scan = source->key_scan != NULL && source->node->is_heap &&
+									  source->node->table_pages >= FEWEST_PAGES &&
+									  has_condition(planner, source->key_scan);
+	}
+}
+
+/* Says in a spec which quals the node that replaces a heap scan may test on vectors. */
+void
+rf_describe_quals(RfNode *node, RfScanSpec *spec)
+{
+	RfPlanner *planner = node->planner;
+	RfNode *reader = node;
+	bool unused;
+
+	/* A filter keeps rows from all the quals anyway, and they have no side effects. */
+	spec->movable_quals = node->sites != NIL ?
+							  list_length(node->plan->qual) :
+							  count_movable_quals(planner, node->plan, &unused);
+	if (!contain_mutable_functions((Node *) node->plan->qual))
+		return;
+
+	/* What runs while a pass over the table is under way? */
+	while (reader->parent != NULL && !rf_is_blocking(reader->plan))
+		reader = reader->parent;
+	spec->streams_to_caller = !rf_is_blocking(reader->plan);
+	spec->may_change_settings =
+		rf_has_side_effects(planner, reader) ||
+		(spec->streams_to_caller && rf_has_side_effects(planner, planner->root));
+}

@@ -1,0 +1,14 @@
+/*
+ * vector_scans.h
+ *	  Choosing the scans that are replaced for the sake of their own conditions.
+ */
+#ifndef RF_VECTOR_SCANS_H
+#define RF_VECTOR_SCANS_H
+
+#include "planner/analysis/model.h"
+
+extern bool rf_may_have_vector_scan(const PlannedStmt *stmt);
+extern void rf_place_vector_scans(RfPlanner *planner);
+extern void rf_describe_quals(RfNode *node, RfScanSpec *spec);
+
+#endif /* RF_VECTOR_SCANS_H */

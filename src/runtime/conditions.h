@@ -1,0 +1,58 @@
+/*
+ * conditions.h
+ *	  Dividing a scan's quals between vectors and PostgreSQL's evaluator.
+ */
+#ifndef RF_CONDITIONS_H
+#define RF_CONDITIONS_H
+
+#include "batch/evaluate.h"
+#include "runtime/adaptive.h"
+#include "spec/spec.h"
+
+/* One qual, or several in a row that test the same column. */
+typedef struct RfConditionStep
+{
+	RfStep step;
+	RfCondition *condition;
+	uint64 quals; /* bit i stands for the scan's qual i */
+} RfConditionStep;
+
+typedef struct RfConditions
+{
+	RfEvaluator evaluator;
+	int nsteps;
+	RfConditionStep *steps; /* in the order of the quals */
+	uint64 vector_quals;	/* those of all the steps */
+
+	ExprState *all_quals;
+	ExprState *other_quals; /* for a row that is certain to pass the steps */
+	bool are_reached;		/* a row has passed all the quals in this pass */
+
+	/* For the current batch */
+	uint64 tested_quals;
+	RfMask doubts; /* by row, not by entry of the selection */
+} RfConditions;
+
+extern List *rf_vector_quals(const List *quals, const RfScanSpec *spec, bool may_suspend);
+extern RfConditions *rf_conditions_create(PlanState *node, const List *vector_quals,
+										  RfBatchSource *source);
+extern void rf_conditions_restart(RfConditions *conditions);
+extern void rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step);
+
+/* Must be called for each batch, while all of its rows are selected. */
+static inline void
+rf_conditions_begin_batch(RfConditions *conditions)
+{
+	conditions->tested_quals = 0;
+	rf_mask_fill(&conditions->doubts, conditions->evaluator.source->nselected, false);
+}
+
+/* Has a selected row been shown to pass every qual that has a step? */
+static inline bool
+rf_conditions_are_settled(const RfConditions *conditions, int row)
+{
+	return conditions->tested_quals == conditions->vector_quals &&
+		   !rf_mask_has(&conditions->doubts, row);
+}
+
+#endif /* RF_CONDITIONS_H */

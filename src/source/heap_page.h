@@ -1,0 +1,65 @@
+/*
+ * heap_page.h
+ *	  The visible tuples of a pinned heap page, and prefetching the page after it.
+ *
+ * Left alone, a scan would spend most of its time waiting for memory.  So the next page
+ * is pinned early, and prefetched while this one is read.  That has to be done a few
+ * lines at a time: a processor drops the requests that it has no room for, or stalls.
+ * Every loop over the tuples therefore takes a share, which is sized by how many tuples
+ * the loops over the previous page came to.
+ */
+#ifndef RF_HEAP_PAGE_H
+#define RF_HEAP_PAGE_H
+
+#include "access/htup_details.h"
+#include "storage/buf.h"
+
+#include "base/cpu.h"
+
+/* Prefetches two addresses for each tuple.  A loop works on a copy, in registers. */
+typedef struct RfPacer
+{
+	uintptr_t next;
+	uintptr_t stride;
+} RfPacer;
+
+typedef struct RfHeapPage
+{
+	Buffer buffer; /* pinned, so no tuple moves; InvalidBuffer if there is no page */
+	BlockNumber block;
+	const char *bytes;
+
+	int ntuples;
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
+	uint16 positions[MaxHeapTuplesPerPage]; /* of the tuples' headers in the bytes */
+
+	RfPacer pacer;
+	int visits; /* to tuples, by the loops so far */
+} RfHeapPage;
+
+static inline const HeapTupleHeaderData *
+rf_page_tuple(const char *bytes, uint32 position)
+{
+	return (const HeapTupleHeaderData *) (bytes + position);
+}
+
+/* Returns the pacer for a loop that calls rf_keep_pace() so many times. */
+static inline RfPacer
+rf_begin_pacing(RfHeapPage *page, int count)
+{
+	RfPacer pacer = page->pacer;
+
+	page->pacer.next += 2 * pacer.stride * count;
+	page->visits += count;
+	return pacer;
+}
+
+static inline void
+rf_keep_pace(RfPacer *pacer)
+{
+	rf_prefetch(pacer->next);
+	rf_prefetch(pacer->next + pacer->stride);
+	pacer->next += 2 * pacer->stride;
+}
+
+#endif /* RF_HEAP_PAGE_H */

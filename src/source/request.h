@@ -1,0 +1,25 @@
+/*
+ * request.h
+ *	  What a scan tells a source when it creates one.
+ */
+#ifndef RF_REQUEST_H
+#define RF_REQUEST_H
+
+#include "access/relscan.h"
+
+#include "runtime/probe.h"
+
+typedef struct RfSourceRequest
+{
+	Relation table;
+	Snapshot snapshot;				/* an MVCC one */
+	ParallelTableScanDesc parallel; /* if processes share the table's blocks */
+	int nprocesses;
+
+	/* The scan's filters, by which blocks may be skipped; the tally counts those. */
+	RfProbe *probes;
+	int nprobes;
+	RfTally *tally;
+} RfSourceRequest;
+
+#endif /* RF_REQUEST_H */
