@@ -145,7 +145,8 @@ SET runtime_filter.adaptive = off;
 -- A column that equals two others is one key.
 SET enable_hashjoin = off;
 \set twins 'SELECT amount FROM (SELECT id, id % 2000 AS twin FROM shop WHERE id < 2 OFFSET 0) s LEFT JOIN sale ON shop_id = s.id AND shop_id = twin'
-SELECT node #> '{Runtime Filters, 0, Key}', compare(:'twins') FROM nodes_of(plan_of(:'twins'), 'RuntimeFilterScan') node;
+SELECT node #> '{Runtime Filters, 0, Key}', compare(:'twins') FROM nodes_of(plan_of(:'twins'), 'RuntimeFilterScan') node
+WHERE node ->> 'Relation Name' = 'sale';
 RESET enable_hashjoin;
 
 -- A LIMIT that needs few of a table's rows makes it a small one; a sort in between does not.

@@ -28,7 +28,7 @@ SELECT pg_temp.lines('FORMAT TEXT', $$
 SELECT jsonb_pretty(f) FROM built_filters(plan_of(:'query')) f;
 SELECT jsonb_pretty(jsonb_object_agg(key, value))
 FROM nodes_of(plan_of(:'query'), 'RuntimeFilterScan') node, jsonb_each(node)
-WHERE key ~ 'Runtime Filter|Skipped|Pruned|Relation Name';
+WHERE key ~ 'Runtime Filter|Skipped|Pruned|Relation Name|Vector|Slots' GROUP BY node ORDER BY node ->> 'Relation Name';
 \set ours 'Runtime.?Filter|Filter.Number|Key|Kind|Size|Pruned|Pruning|Paused|Skipped|Total.Removed|Ahead'
 SELECT trim(pg_temp.lines('FORMAT XML', :'query', :'ours'));
 SELECT trim(pg_temp.lines('FORMAT YAML', :'query', :'ours'));

@@ -171,7 +171,7 @@ CREATE UNIQUE INDEX ON leaflet (id);
 CREATE UNIQUE INDEX ON label (id);
 ANALYZE leaflet, label;
 SELECT relation, pg_temp.arrival(format('SELECT sale.id FROM sale JOIN %I c ON c.id = sale.id
-                                         WHERE is_listed <> 0 AND sale.id %% 20 = 0', relation))
+                                         WHERE is_listed %% 2 <> 0 AND sale.id %% 20 = 0', relation))
 FROM unnest('{label, leaflet}'::text[]) relation;
 
 -- A NULL key needs no lookup either, but does not make later lookups rarer as a cached one does.

@@ -24,6 +24,8 @@ class QuietTest(unittest.TestCase):
         NON_EMPTY: 0.7,
         evidence.AT_WORK: 0.5,
         evidence.REMOVED_ROWS: 0.3,
+        evidence.ON_VECTORS: 0.5,
+        evidence.RECHECKED: 0.01,
         evidence.PRUNED: 0.01,
         evidence.SKIPPED_BLOCKS: 0.005,
         evidence.PARALLEL_REMOVED: 0.01,

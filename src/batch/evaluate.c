@@ -27,14 +27,16 @@ has_constant_test(const RfCondition *leaf)
 	return leaf->argument == NULL || IsA(leaf->argument, Const);
 }
 
-static double
-test_cost(const RfCondition *leaf)
+/* Roughly the nanoseconds that a leaf takes for a row, once its column has been read. */
+double
+rf_condition_test_cost(const RfCondition *leaf)
 {
-	return leaf->ordering == RF_ORDER_NUMERIC ? RF_NUMERIC_CODE_COST :
-		   leaf->kind == RF_CONDITION_IN ||
-				   (leaf->ordering == RF_ORDER_NONE && leaf->argument != NULL) ?
-												RF_BYTES_TEST_COST :
-												RF_CODE_TEST_COST;
+	if (leaf->ordering == RF_ORDER_NUMERIC)
+		return RF_NUMERIC_CODE_COST;
+	if (leaf->kind == RF_CONDITION_IN ||
+		(leaf->ordering == RF_ORDER_NONE && leaf->argument != NULL))
+		return RF_BYTES_TEST_COST;
+	return RF_CODE_TEST_COST;
 }
 
 /* "last" is the column of the leaf before. */
@@ -60,7 +62,7 @@ prepare(RfCondition *condition, RfBatchSource *source, AttrNumber *last)
 	if (condition->column != *last)
 		cost += source->methods->prepare_column(source, condition->column);
 	*last = condition->column;
-	return cost + test_cost(condition);
+	return cost + rf_condition_test_cost(condition);
 }
 
 /*
@@ -71,8 +73,9 @@ double
 rf_condition_prepare(RfCondition *condition, RfBatchSource *source)
 {
 	AttrNumber last = InvalidAttrNumber;
+	double cost = prepare(condition, source, &last);
 
-	return Max(prepare(condition, source, &last), RF_CODE_TEST_COST);
+	return Max(cost, RF_CODE_TEST_COST);
 }
 
 /* Can a condition's first leaf be tested without evaluating its argument? */

@@ -29,6 +29,7 @@ typedef struct RfEvaluator
 	RfMask unreadable;
 } RfEvaluator;
 
+extern double rf_condition_test_cost(const RfCondition *leaf);
 extern double rf_condition_prepare(RfCondition *condition, RfBatchSource *source);
 extern bool rf_condition_is_bound(const RfCondition *condition);
 extern void rf_condition_unbind(RfCondition *condition);

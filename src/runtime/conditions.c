@@ -96,8 +96,7 @@ prepare_step(RfConditionStep *step, RfBatchSource *source)
 	while (first->parts != NIL)
 		first = linitial(first->parts);
 	step->step.cost = (float) rf_condition_prepare(step->condition, source);
-	step->step.saving_if_kept =
-		first->ordering == RF_ORDER_INTEGER ? RF_OPERATOR_COST : 2 * RF_OPERATOR_COST;
+	step->step.saving_if_kept = RF_OPERATOR_COST + rf_condition_test_cost(first);
 	step->step.saving = RF_STORE_COST + step->step.saving_if_kept + step->step.cost;
 }
 

@@ -8,23 +8,25 @@ AT_WORK = "removed rows, pruned partitions or skipped blocks"
 REMOVED_ROWS = "removed rows"
 PRUNED = "pruned partitions"
 SKIPPED_BLOCKS = "skipped blocks"
+ON_VECTORS = "removed rows by conditions on vectors"
+RECHECKED = "left rows in doubt on vectors"
 PARALLEL = "ran in parallel"
 PARALLEL_REMOVED = "removed rows in a parallel plan"
 SENT = "sent a filter to a remote server"
 ON_DEMAND = "removed rows by a filter built on demand, with adaptive off"
 ON_DEMAND_ADAPTIVE = "removed rows by a filter built on demand, with adaptive on"
 
-EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, PARALLEL, PARALLEL_REMOVED, SENT, ON_DEMAND,
-           ON_DEMAND_ADAPTIVE)
+EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
+           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
-             SKIPPED_BLOCKS: "Blocks Skipped"}
+             SKIPPED_BLOCKS: "Blocks Skipped", ON_VECTORS: "Removed on Vectors", RECHECKED: "Rechecked in Slots"}
 
 
 def effects(plan: Plan, settings: Settings) -> set[str]:
     scans = custom_nodes(plan)
     found = {effect for effect, counter in _COUNTERS.items() if any(scan.get(counter) for scan in scans)}
-    if found:
+    if found - {RECHECKED}:
         found.add(AT_WORK)
     for node in walk(plan):
         if node.get("Workers Launched"):

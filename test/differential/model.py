@@ -43,6 +43,14 @@ class Table:
     mismatched: bool = False
 
 
+@dataclass(frozen=True)
+class Measure:
+    """A column that is there for conditions, not for joins."""
+
+    name: str
+    type: str
+
+
 @dataclass
 class Schema:
     domains: list[Domain]
@@ -52,6 +60,7 @@ class Schema:
     targets: list[Table] = field(default_factory=list)
     # A dimension with an index on every key.
     lookup: Optional[Table] = None
+    measures: list[Measure] = field(default_factory=list)
     remote_ddl: list[str] = field(default_factory=list)
     ddl: list[str] = field(default_factory=list)
     # Temporary tables, which each session must make for itself.

@@ -9,6 +9,7 @@ from .foreign import create_foreign, create_servers
 from .heaps import create_children, create_heap, storage_options, wear
 from .indexes import create_indexes
 from .layout import Layout, random_layout
+from .measures import create_measured
 from .model import ANY_INDEX, Features, Schema, Table
 from .partitions import create_partitioned
 
@@ -51,6 +52,8 @@ class _Builder:
                         *(make(self) for make in dice.some(_SPECIAL_TABLES, 3))]
         schema.targets = [self.heap("target", self.layout(300), 1), self.partitioned_target()]
         schema.lookup = self.lookup()
+        ddl, schema.measures = create_measured(dice)
+        schema.ddl += ddl
         if features.postgres_fdw:
             create_servers(dice, schema)
             schema.facts += self.remote()

@@ -95,6 +95,7 @@ def filter_settings(dice: Dice, lookups: bool) -> Settings:
             "dynamic_partition_pruning_extended": ["off"],
             "dynamic_semijoin_reduction": ["off"],
             "dynamic_semijoin_reduction_multicolumn": ["off"],
+            "vector_conditions": ["off"],
             "max_bloom_filter_entries": [1, 4, 20],
             "min_bloom_filter_entries": [1],
             "bloom_filter_factor": [0.1, 4],

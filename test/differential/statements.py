@@ -6,6 +6,7 @@ from typing import Callable
 from .conditions import condition
 from .dice import Dice
 from .hazards import hazardous_join
+from .measures import TABLE as MEASURED, Conditions
 from .model import TAGS, Schema
 from .relation import Relation, Scope, narrowed
 from .settings import (
@@ -46,7 +47,7 @@ def _case(scope: Scope, form: Callable[[Scope], Case]) -> Case:
     dice = scope.dice
     case = form(scope)
     # Starting workers costs more than most queries do, so it is rare where it would happen many times.
-    repeated = form in (_rescanned, _prepared, _pausing)
+    repeated = form in (_rescanned, _prepared, _pausing, _measuring)
     parallel = dice.chance(0.04 if repeated or len(scope.tables) > 4 else 0.16)
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
     if scope.lookups:
@@ -179,6 +180,25 @@ def _cursor(scope: Scope) -> Case:
     return Case([f"DECLARE one SCROLL CURSOR FOR {query}", *steps], query)
 
 
+def _measuring(scope: Scope) -> Case:
+    """Conditions on one table, alone or in a join, with values from parameters or from an outer row."""
+    dice = scope.dice
+    reference = dice.weighted({"": 5, "${}": 2, "o.column{}": 2})
+    conditions = Conditions(dice, scope.schema.measures, reference, [] if reference else None)
+    joined = dice.weighted({"": 5, " JOIN dim0 d ON d.id = m.id AND d.g < 5": 2, " JOIN plain p ON p.id = m.id": 2})
+    scope.pairs += 500000 * bool(joined)
+    query = f"SELECT count(*), sum(hashint4(m.id)) FROM {MEASURED} m{joined} WHERE {conditions.where()}"
+    zone: Settings = {"timezone": dice.choice(["UTC", "Pacific/Apia", "Europe/London"])}
+    if not conditions.arguments:
+        return replace(_single(query), planner=zone)
+    rows = [f"({conditions.values()})" for _ in range(3)]
+    if reference == "${}":
+        runs = [f"EXECUTE query{row}" for row in rows]
+        return Case(runs, runs[0], [f"PREPARE query({', '.join(conditions.arguments)}) AS {query}"],
+                    {**zone, "plan_cache_mode": "force_generic_plan"})
+    return replace(_single(f"SELECT s.* FROM (VALUES {', '.join(rows)}) o, LATERAL ({query}) s"), planner=zone)
+
+
 def _locking(scope: Scope) -> Case:
     dice = scope.dice
     target = scan(scope, dice.choice(scope.schema.targets))
@@ -231,7 +251,7 @@ def _modifying(scope: Scope) -> Case:
 
 _FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _hazardous: 7, _rescanned: 15, _prepared: 6, _cursor: 3, _locking: 2,
-    _modifying: 5,
+    _modifying: 5, _measuring: 40,
 }
 _READING_FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _rescanned: 18, _prepared: 15, _cursor: 5,

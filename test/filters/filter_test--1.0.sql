@@ -13,6 +13,10 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION kernels_agree(codes int8[], probes int8[], blocks int) RETURNS bool
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
+-- The codes that lie in a range, by the portable kernel or by the fastest one.
+CREATE FUNCTION codes_in_range(codes int8[], min int8, max int8, portable bool) RETURNS int8[]
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 -- As make_filter(), for a key list.  "listed" is NULL if the keys are unknown.
 CREATE FUNCTION list_keys(keys anyarray, memory int, parts int, ceiling int,
 	OUT complete bool, OUT listed anyarray)

@@ -16,6 +16,7 @@
 
 #include "allocator.h"
 #include "base/compat.h"
+#include "batch/kernels.h"
 #include "filter/bloom.h"
 #include "filter/collector.h"
 #include "filter/keylist.h"
@@ -25,6 +26,7 @@ PG_MODULE_MAGIC;
 PG_FUNCTION_INFO_V1(make_filter);
 PG_FUNCTION_INFO_V1(count_passing);
 PG_FUNCTION_INFO_V1(kernels_agree);
+PG_FUNCTION_INFO_V1(codes_in_range);
 PG_FUNCTION_INFO_V1(list_keys);
 PG_FUNCTION_INFO_V1(fuzz_image);
 
@@ -199,6 +201,25 @@ kernels_agree(PG_FUNCTION_ARGS)
 			PG_RETURN_BOOL(false);
 	}
 	PG_RETURN_BOOL(true);
+}
+
+Datum
+codes_in_range(PG_FUNCTION_ARGS)
+{
+	const RfKernels *kernels = PG_GETARG_BOOL(3) ? &rf_portable_kernels : rf_kernels();
+	Codes codes = codes_of(PG_GETARG_ARRAYTYPE_P(0));
+	ArrayBuildState *result = initArrayResult(INT8OID, CurrentMemoryContext, false);
+	RfMask mask = {0};
+	int i;
+
+	if (codes.count > RF_BATCH_ROWS)
+		elog(ERROR, "more codes than a batch has rows");
+	kernels->add_range(codes.values, codes.count, PG_GETARG_INT64(1), PG_GETARG_INT64(2),
+					   &mask);
+	rf_foreach_in_mask(i, &mask, RF_BATCH_ROWS)
+		accumArrayResult(result, Int64GetDatum(i < codes.count ? codes.values[i] : 0),
+						 false, INT8OID, CurrentMemoryContext);
+	return makeArrayResult(result, CurrentMemoryContext);
 }
 
 static bytea *

@@ -13,7 +13,7 @@ from .judge import DEFINITION, Verdict
 # With fewer, a search that finds nothing has shown little.
 LEAST_FILTERED = 0.5
 
-_SAVINGS = ("Rows Removed by Runtime Filter", "Blocks Skipped", "Times Pruned")
+_SAVINGS = ("Rows Removed by Runtime Filter", "Blocks Skipped", "Times Pruned", "Removed on Vectors")
 
 
 def has_filter(plan: Plan) -> bool:
