@@ -12,7 +12,7 @@ from benchmark.bench import Bench
 from benchmark.case import Case
 from benchmark.dataset import provide
 from benchmark.equality import same_answer
-from benchmark.options import add_common_options
+from benchmark.options import add_common_options, given_options
 from benchmark.result import FILTERED_ARM, STOCK_ARM, Result
 from benchmark.search.cpu import MeteredCluster
 from benchmark.search.finding import Finding
@@ -59,7 +59,15 @@ class OptionsTest(unittest.TestCase):
     def bench(*arguments: str) -> Bench:
         parser = argparse.ArgumentParser()
         add_common_options(parser)
-        return Bench(parser.parse_args(arguments, argparse.Namespace(suite="test")), ExitStack())
+        known = argparse.Namespace(suite="test", given=given_options(parser, arguments))
+        return Bench(parser.parse_args(arguments, known), ExitStack())
+
+    def test_an_option_without_effect_draws_a_warning(self) -> None:
+        with redirect_stderr(io.StringIO()) as output:
+            self.bench("--scale", "1", "--no-variants", "--set", "a=b").ignore(
+                "why", "scale", "runs", "no_variants", "skip", "set", "server_set")
+        self.assertEqual(output.getvalue().splitlines(),
+                         [f"warning: --{name} has no effect: why" for name in ("scale", "no-variants", "set")])
 
     def test_skip(self) -> None:
         names = ["q1", "q2", "q10", "other"]

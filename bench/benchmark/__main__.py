@@ -1,13 +1,14 @@
 """Measures runtime_filter against stock PostgreSQL, on a throwaway cluster of the one PG_CONFIG names."""
 
 import argparse
+import sys
 from contextlib import ExitStack
 
 from harness import run_main
 
 from . import chart
 from .bench import Bench
-from .options import add_common_options
+from .options import add_common_options, given_options
 from .search import command as search
 from .suites import app, costs, demo, overhead, pruning, remote, ssb, tpcds, tpch
 
@@ -31,8 +32,11 @@ def main() -> int:
         return 0
     if options.suite == "search":
         return search.run(options)
+    options.given = given_options(commands.choices[options.suite], sys.argv[2:])
     with ExitStack() as cleanup:
         bench = Bench(options, cleanup)
+        if modules[options.suite] is not pruning:
+            bench.ignore("this suite has no further arms", "no_variants")
         modules[options.suite].run(bench)
     return bench.report.finish()
 

@@ -71,6 +71,12 @@ class Bench:
         check_settings(cluster, self.options.set)
         return cluster
 
+    def ignore(self, reason: str, *names: str) -> None:
+        """Warn of those of these options that were given, since they will have no effect."""
+        for name in names:
+            if name in self.options.given:
+                announce(f"warning: --{name.replace('_', '-')} has no effect: {reason}")
+
     def start_cluster(self, name: str) -> Cluster:
         processes = max(self.options.workers, _DEFAULT_WORKER_PROCESSES)
         settings = {
@@ -95,7 +101,9 @@ class Bench:
 
     def add_duckdb(self) -> None:
         """Run the queries on DuckDB too, if it is on the path, with a copy of the loaded data."""
-        if not self.options.no_duckdb and shutil.which("duckdb"):
+        if not shutil.which("duckdb"):
+            self.ignore("duckdb is not on the path", "no_duckdb")
+        elif not self.options.no_duckdb:
             file = (self.options.keep or self.cluster.socket_dir) / f"{self.database}.duckdb"
             with self.cluster.session(database=self.database) as source:
                 self._duckdb = DuckDB(file, source, threads=self.options.workers + 1)

@@ -5,6 +5,7 @@ import math
 import os
 import re
 from pathlib import Path
+from typing import Sequence
 
 from harness import EXTENSION, LOADED, REPOSITORY, Cluster, HarnessError, literal, run_command
 
@@ -104,7 +105,7 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     add("--queries", type=_names, metavar="NAME,...", help="run only these; wildcards are allowed")
     add("--skip", type=_names, default=[], metavar="NAME,...", help="leave these out; wildcards are allowed")
     add("--against", type=_commit, metavar="REV", help="also run the library of this git revision")
-    add("--no-variants", action="store_true", help="leave out further arms, such as stock-order")
+    add("--no-variants", action="store_true", help="leave out the pruning suite's page-scan arm")
     add("--workers", type=count, default=0, help="max_parallel_workers_per_gather (default: %(default)s)")
     add_setting_options(parser)
     add("--timeout", type=positive_number, metavar="SECONDS", help="limit per query (default: %(default)s)")
@@ -112,3 +113,11 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     add("--keep", type=output_directory, metavar="DIR", help="keep the loaded data here, and reuse it")
     add("--plans", type=output_directory, metavar="DIR", help="save each query's EXPLAIN ANALYZE here")
     add("--json", type=output_file, metavar="FILE", help="save the results")
+
+
+def given_options(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> set[str]:
+    """The options that a suite's command line names, even with their default values."""
+    names = vars(parser.parse_args(arguments))
+    # What is already in the namespace gets no default.
+    parsed = parser.parse_args(arguments, argparse.Namespace(**dict.fromkeys(names)))
+    return {name for name, value in vars(parsed).items() if value is not None}

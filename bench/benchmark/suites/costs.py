@@ -37,8 +37,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(bench: Bench) -> None:
     if bench.options.against:
         raise HarnessError("costs measures one library: no --against")
+    bench.ignore("costs runs its own queries, and only prints what they cost",
+                 "queries", "skip", "timeout", "plans", "json")
+    bench.options.json = None
     bench.load(generated("overhead", bench.options.scale))
-    stock, filtered = bench.session(_STOCK), bench.session(_FILTERED)
+    stock, filtered = bench.session(_STOCK), bench.session({**_FILTERED, **dict(bench.options.set)})
     facts, keys = (int(stock.value(f"SELECT count(*) FROM {table}")) for table in ("fact", "huge"))
     if not all(custom_nodes(filtered.explain(sql, False)) for sql in (_REJECTS_ALL, _ONLY_BUILDS)):
         raise HarnessError("a query that is to be measured got no filter")

@@ -56,6 +56,10 @@ def run(bench: Bench) -> None:
         raise HarnessError("--instructions runs a single-user backend: no --workers, --timeout or --plans")
     cases = {case.name: case for case in _CASES}
     names = bench.select([*cases, *WORKLOADS])
+    if options.instructions:
+        bench.ignore("instructions are counted once", "runs")
+    if not cases.keys() & names:
+        bench.ignore("pgbench's statements are not explained", "plans")
     bench.load(generated("overhead", options.scale))
     if "jit" in names and bench.session({"jit": "on"}).value("SELECT pg_jit_available()") != "t":
         names.remove("jit")

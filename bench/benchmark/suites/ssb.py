@@ -30,6 +30,8 @@ def run(bench: Bench) -> None:
     options = bench.options
     queries = named_queries("ssb_queries").items()
     cases = bench.select_cases([*(Case(name, sql) for name, sql in queries), _FLOOR])
+    if options.data:
+        bench.ignore("the size of the data is that of the files", "scale")
     bench.load(ssb_schema.dataset(options.scale, options.data, options.layout, options.keys))
     bench.add_duckdb()
     for case in cases:
