@@ -6,6 +6,7 @@ a tree of links is therefore a whole installation, which needs no privileges and
 
 from __future__ import annotations
 
+import atexit
 import os
 import shutil
 import tempfile
@@ -23,6 +24,7 @@ _LIBRARIES = (".so", ".dylib")
 _NOT_SOURCE = shutil.ignore_patterns(
     ".*", "*.o", "*.so", "*.bc", "*.dylib", "__pycache__", "results", "output_iso", "PG_VERSION"
 )
+_BUILT: dict[tuple[str | None, ...], Path] = {}
 
 
 def _ignored(directory: str, names: list[str]) -> set[str]:
@@ -58,7 +60,7 @@ class Installation:
             self.source = self._directory / "source"
             shutil.copytree(REPOSITORY, self.source, symlinks=True, ignore=_ignored)
             if not self._use_installed:
-                self.install(REPOSITORY)
+                self._install_extension()
         except BaseException:
             self.__exit__()
             raise
@@ -86,6 +88,19 @@ class Installation:
 
     def install(self, directory: str | Path) -> None:
         """Build and install a PGXS directory. One in the repository may refer to ../../src and the like."""
+        self.add_files(self._stage(directory))
+
+    def _install_extension(self) -> None:
+        """It is built once in a process for each way of building it, however many suites install it."""
+        recipe = (*self.make_command(), os.environ.get("COPT"))
+        if recipe not in _BUILT:
+            kept = tempfile.TemporaryDirectory(prefix="rf-built-")
+            atexit.register(kept.cleanup)
+            _BUILT[recipe] = shutil.copytree(self._stage(REPOSITORY), Path(kept.name, "stage"))
+        self.add_files(_BUILT[recipe])
+
+    def _stage(self, directory: str | Path) -> Path:
+        """Build a PGXS directory, and return the DESTDIR that it is installed in."""
         directory = (REPOSITORY / directory).resolve()
         if not (directory / "Makefile").exists():
             raise HarnessError(f"{directory} has no Makefile")
@@ -97,7 +112,7 @@ class Installation:
         stage = scratch / "stage"
         for arguments in ([f"-j{os.cpu_count() or 1}"], ["install", f"DESTDIR={stage}"]):
             run_command(self.make_command("-s", *arguments), cwd=build, env=self.env())
-        self.add_files(stage)
+        return stage
 
     def build_revision(self, commit: str) -> Path:
         """Build the library of a commit, without installing it. A session can load it by the path returned.
