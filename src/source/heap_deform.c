@@ -28,8 +28,8 @@
 typedef struct Place
 {
 	const uint16 *base;
-	uint32 added;
-	uint32 unaligned;
+	uint16 added;
+	uint16 unaligned;
 	uint32 offset;
 } Place;
 
@@ -137,17 +137,17 @@ rf_deformer_reset(RfDeformer *deformer)
 static inline uint32
 position_at(Place place, int row)
 {
-	return ((place.base[row] + place.added) & ~place.unaligned) + place.offset;
+	return ((place.base[row] + place.added) & ~(uint32) place.unaligned) + place.offset;
 }
 
 /*
  * Rounds a place up to a power of two.  Rounding to a greater one than before makes the
  * earlier rounding redundant, so that any number of these fit the one formula.
  */
-static Place
+static inline Place
 align_place(Place place, uint32 alignment)
 {
-	if (alignment <= place.unaligned + 1)
+	if (alignment <= place.unaligned + 1U)
 		place.offset = TYPEALIGN(alignment, place.offset);
 	else
 	{
@@ -177,12 +177,12 @@ old_tuple_presence(const HeapTupleHeaderData *tuple, int first)
  * byte before an aligned word, which is all within the header if any of it is.  A tuple
  * without a bitmap has its first bytes read instead, to no effect.
  */
-static void
+static pg_noinline void
 load_presence(RfDeformer *deformer, int first, const uint16 *rows, int nrows)
 {
 	RfHeapPage *page = deformer->page;
 	Presence *presence = deformer->groups[first / GROUP_SIZE];
-	RfPacer pacer = rf_begin_pacing(page, nrows);
+	RfPacer pacer = rf_begin_pacing(page, 2 * nrows);
 	uint32 byte_at = offsetof(HeapTupleHeaderData, t_bits) + first / 8;
 	uint32 word_at = deformer->nprepared > first + 8 ? byte_at + 1 : 0;
 	uint64 always = PG_UINT64_MAX;
@@ -198,7 +198,7 @@ load_presence(RfDeformer *deformer, int first, const uint16 *rows, int nrows)
 		uint64 has_bitmap = -(uint64) ((tuple->t_infomask & HEAP_HASNULL) != 0);
 		uint64 bits;
 
-		rf_keep_pace(&pacer);
+		rf_keep_double_pace(&pacer);
 		deformer->data_starts[row] = page->positions[row] + tuple->t_hoff;
 		if (likely((int) HeapTupleHeaderGetNatts(tuple) >= nprepared))
 		{
@@ -235,7 +235,7 @@ skip_padding(const Attribute *attribute, const char *bytes, uint32 position)
 	return TYPEALIGN(attribute->alignment, position);
 }
 
-static void
+static pg_noinline void
 step_over_fixed(RfDeformer *deformer, int index, const uint16 *rows, int nrows)
 {
 	Attribute attribute = deformer->attributes[index];
@@ -264,8 +264,8 @@ end_of_long_value(const Attribute *attribute, const char *bytes, uint32 position
 
 /* Is compiled twice, as most columns are never NULL. */
 static pg_attribute_always_inline void
-step_over_variable(RfDeformer *deformer, int index, const uint16 *rows, int nrows,
-				   bool has_nulls)
+step_over_variable_as(RfDeformer *deformer, int index, const uint16 *rows, int nrows,
+					  bool has_nulls)
 {
 	const Attribute *attribute = &deformer->attributes[index];
 	const Presence *presence = deformer->groups[index / GROUP_SIZE];
@@ -273,7 +273,7 @@ step_over_variable(RfDeformer *deformer, int index, const uint16 *rows, int nrow
 	RfPacer pacer = rf_begin_pacing(deformer->page, nrows);
 	Place start = attribute->start;
 	uint16 *ends = attribute->ends;
-	bool is_varlena = attribute->length == -1;
+	uint32 is_varlena = attribute->length == -1; /* and not a C string */
 
 	for (int i = 0; i < nrows; i++)
 	{
@@ -282,55 +282,73 @@ step_over_variable(RfDeformer *deformer, int index, const uint16 *rows, int nrow
 			has_nulls ? present(presence, row, index % GROUP_SIZE) : PG_UINT32_MAX;
 		uint32 position = position_at(start, row);
 		const char *value = bytes + (position & mask);
-		bool is_short = is_varlena & VARATT_IS_1B(value) & !VARATT_IS_1B_E(value);
+
+		/* Zero unless it has a short header; a TOAST pointer's header says zero too. */
+		uint32 size = VARSIZE_1B(value) & -(VARATT_IS_1B(value) & is_varlena) & mask;
 
 		rf_keep_pace(&pacer);
-		if (unlikely(mask & !is_short))
-			ends[row] = end_of_long_value(attribute, bytes, position);
+		if (likely((size | ~mask) != 0))
+			ends[row] = position + size;
 		else
-			ends[row] = position + (VARSIZE_1B(value) & mask);
+			ends[row] = end_of_long_value(attribute, bytes, position);
 	}
 }
 
-/* Returns where an attribute ends, and so the next one starts. */
-static Place
-step_over(RfDeformer *deformer, int index, const uint16 *rows, int nrows)
+static pg_noinline void
+step_over_variable(RfDeformer *deformer, int index, const uint16 *rows, int nrows,
+				   bool has_nulls)
+{
+	if (has_nulls)
+		step_over_variable_as(deformer, index, rows, nrows, true);
+	else
+		step_over_variable_as(deformer, index, rows, nrows, false);
+}
+
+/* Returns where an attribute ends, and so the next one starts, given its own start. */
+static inline Place
+step_over(RfDeformer *deformer, uint32 index, Place start, const uint16 *rows, int nrows)
 {
 	const Attribute *attribute = &deformer->attributes[index];
 	const Presence *presence = deformer->groups[index / GROUP_SIZE];
 	uint64 bit = UINT64CONST(1) << (index % GROUP_SIZE);
-	Place end;
 
-	if (!(presence->ever & bit))
-		return attribute->start;
 	if (attribute->length > 0 && (presence->always & bit))
 	{
-		end = align_place(attribute->start, attribute->alignment);
-		end.offset += attribute->length;
-		return end;
+		start = align_place(start, attribute->alignment);
+		start.offset += attribute->length;
+		return start;
 	}
+	if (!(presence->ever & bit))
+		return start;
 
 	if (attribute->length > 0)
 		step_over_fixed(deformer, index, rows, nrows);
-	else if (presence->always & bit)
-		step_over_variable(deformer, index, rows, nrows, false);
 	else
-		step_over_variable(deformer, index, rows, nrows, true);
+		step_over_variable(deformer, index, rows, nrows, !(presence->always & bit));
 	return (Place){.base = attribute->ends};
 }
 
 static void
 walk_to(RfDeformer *deformer, int target, const uint16 *rows, int nrows)
 {
-	for (int index = deformer->walked + 1; index <= target; index++)
+	Place place;
+
+	if (deformer->walked < 0)
 	{
-		if (index % GROUP_SIZE == 0)
-			load_presence(deformer, index, rows, nrows);
-		deformer->attributes[index].start =
-			index == 0 ? (Place){.base = deformer->data_starts} :
-						 step_over(deformer, index - 1, rows, nrows);
-		deformer->walked = index;
+		load_presence(deformer, 0, rows, nrows);
+		deformer->attributes[0].start = (Place){.base = deformer->data_starts};
+		deformer->walked = 0;
 	}
+
+	place = deformer->attributes[deformer->walked].start;
+	for (int index = deformer->walked; index < target; index++)
+	{
+		place = step_over(deformer, index, place, rows, nrows);
+		deformer->attributes[index + 1].start = place;
+		if ((index + 1) % GROUP_SIZE == 0)
+			load_presence(deformer, index + 1, rows, nrows);
+	}
+	deformer->walked = Max(deformer->walked, target);
 }
 
 /* "width" is that of a value that is passed by value, or 0 to get its address. */
@@ -361,7 +379,7 @@ read_regular(RfDeformer *deformer, int index, int width, const uint16 *rows, int
 			 int64 *values)
 {
 	RfHeapPage *page = deformer->page;
-	RfPacer pacer = rf_begin_pacing(page, nrows);
+	RfPacer pacer = rf_begin_pacing(page, 2 * nrows);
 	const char *bytes = page->bytes;
 	uint32 offset = deformer->attributes[index].fixed_offset;
 	uint32 flags = 0;
@@ -372,7 +390,7 @@ read_regular(RfDeformer *deformer, int index, int width, const uint16 *rows, int
 		uint32 position = page->positions[rows[i]];
 		const HeapTupleHeaderData *tuple = rf_page_tuple(bytes, position);
 
-		rf_keep_pace(&pacer);
+		rf_keep_double_pace(&pacer);
 		flags |= tuple->t_infomask;
 		lacks_column |= (int32) HeapTupleHeaderGetNatts(tuple) - (index + 1);
 		values[i] =

@@ -16,7 +16,7 @@
 
 #include "base/cpu.h"
 
-/* Prefetches two addresses for each tuple.  A loop works on a copy, in registers. */
+/* Prefetches one address for each tuple.  A loop works on a copy, in registers. */
 typedef struct RfPacer
 {
 	uintptr_t next;
@@ -34,7 +34,7 @@ typedef struct RfHeapPage
 	uint16 positions[MaxHeapTuplesPerPage]; /* of the tuples' headers in the bytes */
 
 	RfPacer pacer;
-	int visits; /* to tuples, by the loops so far */
+	int paces; /* calls of rf_keep_pace() for this page so far */
 } RfHeapPage;
 
 static inline const HeapTupleHeaderData *
@@ -49,8 +49,8 @@ rf_begin_pacing(RfHeapPage *page, int count)
 {
 	RfPacer pacer = page->pacer;
 
-	page->pacer.next += 2 * pacer.stride * count;
-	page->visits += count;
+	page->pacer.next += pacer.stride * count;
+	page->paces += count;
 	return pacer;
 }
 
@@ -58,8 +58,15 @@ static inline void
 rf_keep_pace(RfPacer *pacer)
 {
 	rf_prefetch(pacer->next);
-	rf_prefetch(pacer->next + pacer->stride);
-	pacer->next += 2 * pacer->stride;
+	pacer->next += pacer->stride;
+}
+
+/* The same twice, for the one loop that every page is sure to get. */
+static inline void
+rf_keep_double_pace(RfPacer *pacer)
+{
+	rf_keep_pace(pacer);
+	rf_keep_pace(pacer);
 }
 
 #endif /* RF_HEAP_PAGE_H */

@@ -23,8 +23,8 @@
 /* A pass that ends within so many pages pins none that PostgreSQL's scan would not. */
 #define PAGES_BEFORE_PREFETCH 8
 
-/* With fewer visits to its tuples, most of a page is never looked at. */
-#define FEWEST_VISITS 32
+/* With fewer, a page has so few tuples that most of it is never looked at. */
+#define FEWEST_PACES 48
 
 /* Begins a scan under an MVCC snapshot.  Blocks that it skips are added to the tally. */
 void
@@ -166,9 +166,9 @@ static void
 start_prefetching(RfHeapReader *reader)
 {
 	RfHeapPage *page = &reader->page;
-	int visits = page->visits;
+	int paces = page->paces;
 
-	page->visits = 0;
+	page->paces = 0;
 	page->pacer = (RfPacer){(uintptr_t) page->bytes, 0};
 	if (reader->npinned <= PAGES_BEFORE_PREFETCH || reader->awaits_choice ||
 		(reader->next = pin_next(reader)) == InvalidBuffer)
@@ -176,9 +176,9 @@ start_prefetching(RfHeapReader *reader)
 
 	/* Its header and first line pointers are sure to be wanted. */
 	rf_prefetch(BufferGetPage(reader->next));
-	if (visits >= FEWEST_VISITS)
+	if (paces >= FEWEST_PACES)
 		page->pacer = (RfPacer){(uintptr_t) BufferGetPage(reader->next),
-								(BLCKSZ + 2 * visits - 1) / (2 * visits)};
+								(BLCKSZ + paces - 1) / paces};
 }
 
 /* Moves on to the next page and lists its tuples, or returns false if there is none. */

@@ -1,0 +1,38 @@
+"""Selective scans of a table that has no index, with no join."""
+
+import argparse
+
+from ..bench import Bench
+from ..case import Case
+from ..dataset import generated
+
+_CONDITIONS = {
+    "integer": "account_id = 42",
+    "list": "account_id IN (3, 14, 159, 265, 358, 979, 3238, 4626, 4338, 3279, 502, 884)",
+    "numeric": "amount BETWEEN 100 AND 110",
+    "float": "fee > 9.9",
+    "recent": "created_at > now() - interval '10 day'",
+    "string": "status = 'failed'",
+    "prefix": "reference LIKE 'PAY-12%'",
+    "uuid": "token = md5('7')::uuid",
+    "enum": "channel > 'store' AND amount > 500",
+    "null-or-boolean": "(deleted_at IS NOT NULL OR is_disputed)",
+}
+_SUM = "SELECT count(*), sum(amount) FROM payment WHERE "
+_CASES = [
+    *(Case(name, _SUM + condition) for name, condition in _CONDITIONS.items()),
+    # The planner expects one row in 200.
+    Case("passes-all", _SUM + "created_at >= (SELECT timestamptz '-infinity') AND created_at <= (SELECT now())",
+         in_mean=False),
+]
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """There are only the common ones."""
+
+
+def run(bench: Bench) -> None:
+    cases = bench.select_cases(_CASES)
+    bench.load(generated("scans", bench.options.scale))
+    for case in cases:
+        bench.compare(case)
