@@ -49,7 +49,7 @@ FROM unnest(ARRAY[
   $$single = 'NaN'$$, $$double > 'Infinity'$$, $$double < 'NaN'$$, 'double = 0', $$single < '-0'$$, 'single = 0.1', 'single = 0.1::float4',
   'double < 0.1::float4', 'amount = 1', 'amount > 1', 'amount < 0', $$amount >= 'Infinity'$$, 'amount BETWEEN 0 AND 1e-500',
   'amount > 1234567890123456', 'amount > 1234567890123456.1', 'amount = 1e600', 'amount IN (1.000, 2.50, 0)',
-  -- Dates and times; a local time is in doubt near an instant
+  -- Dates and times; a local time is in doubt near a change of the clocks
   $$day >= '2000-01-01'$$, $$day < 'infinity'$$, $$day = timestamp '2000-01-02'$$, $$day = timestamp '2000-01-01 12:00'$$,
   $$day < timestamp '2000-01-01 12:00'$$, $$day >= timestamp '1999-12-31 12:00'$$, $$day < timestamp 'infinity'$$,
   $$moment <= date '2000-01-01'$$, $$moment < date '5000000-01-01'$$, $$instant >= date '2021-06-01'$$,
@@ -73,6 +73,11 @@ FROM unnest(ARRAY[
   'small = 0 OR big = 0', 'NOT (small = 0 OR flag)', $$(small > 0 AND mood = 'low') OR word IS NULL$$,
   'small = 0 AND id % 2 = 0', 'small = 0 OR id % 2 = 0', 'small = big', 'small = 0 AND id + 0 NOT IN (SELECT id FROM item)'
 ]) condition;
+
+-- A zone may move its clocks by days.
+SET timezone = 'AAA0BBB-100,M3.5.0,M11.1.0';
+SELECT on_vectors($$ SELECT id FROM event WHERE moment < timestamptz '2021-03-25 00:00+00' $$);
+SET timezone = 'Europe/London';
 
 -- A column is found behind more than 64 others.
 SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 500) i',
@@ -110,7 +115,10 @@ SELECT statement, on_vectors(format(statement, :'fails')) FROM unnest(ARRAY[
   'SELECT id FROM event WHERE id = 1000 AND big > %s',
   'SELECT id FROM event WHERE note IS NULL AND id %% 1 = 1 AND big > %s + 0 + 0',
   'SELECT id FROM event WHERE id < 20 OR big > %s LIMIT 5',
-  'SELECT id FROM event WHERE id < 20 OR big > %s']) statement;
+  'SELECT id FROM event WHERE id < 20 OR big > %s',
+  'SELECT id FROM event WHERE big > %s AND id + 0 + 0 >= 0 AND (id < 0 OR id > 5000 OR small > 9 OR small < -9)',
+  'SELECT id FROM event WHERE (id < 20 OR big > %s) AND (id < 0 OR id > 5000 OR small > 9)',
+  'SELECT id FROM event WHERE small = big AND (small <= 0 OR id > %s)']) statement;
 
 -- Behind a qual of the evaluator's, it is evaluated once a row has passed them all.
 SELECT on_vectors('SELECT id FROM event WHERE id % 2 = 1 AND small > (SELECT 0) + 0 + 0');
@@ -121,6 +129,10 @@ SELECT on_vectors($$ SELECT (SELECT count(*) FROM event WHERE small < n AND word
 SET plan_cache_mode = force_generic_plan;
 PREPARE search(int, text) AS SELECT id FROM event WHERE ($1 IS NULL OR small = $1) AND word LIKE $2;
 SELECT on_vectors('EXECUTE search(-3, ''w1%'')'), on_vectors('EXECUTE search(NULL, ''w2'')'), on_vectors('EXECUTE search(-2, ''%2'')');
+
+-- A long list is not hashed again for every pass that reads a few rows.
+SELECT on_vectors($$ SELECT EXISTS (SELECT FROM sale WHERE id > 100 + n AND id = ANY (list))
+                     FROM generate_series(1, 5) n, (SELECT array_agg(i) FROM generate_series(120, 5000) i) s (list) $$);
 
 -- With a switch off, the cached plan evaluates every qual.
 SELECT setting, set_config('runtime_filter.' || setting, 'off', false), on_vectors('EXECUTE search(-3, ''w1%'')'),
@@ -134,6 +146,11 @@ RESET runtime_filter.vector_conditions;
 -- A stable function is not taken to be constant where a setting can change during the scan.
 SET test.least = 0;
 SELECT on_vectors($$ SELECT set_config('test.least', (id + 100)::text, true) FROM event WHERE id >= current_setting('test.least')::int $$);
+CREATE TEMP TABLE sink (value text);
+SELECT compare($$ INSERT INTO sink SELECT set_config('test.least', (id + 100)::text, true)
+                  FROM event WHERE id >= current_setting('test.least')::int $$, 'TABLE sink');
+SELECT on_vectors($$ SELECT set_config('timezone', zone, true), (SELECT count(*) FROM event WHERE instant < timestamp '2021-06-01' AND id > n)
+                     FROM (VALUES ('UTC', 0), ('Asia/Tokyo', 0)) v (zone, n) $$);
 BEGIN;
 DECLARE rising NO SCROLL CURSOR FOR SELECT id FROM event WHERE id % 14 > 0 AND id >= current_setting('test.least')::int;
 DECLARE falling NO SCROLL CURSOR FOR SELECT id FROM event WHERE id <= current_setting('test.least')::int + 1;
@@ -168,8 +185,9 @@ RESET work_mem;
 ALTER TABLE event ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON event USING (small > 0);
 SET ROLE pg_read_all_data;
-SELECT node ? 'Vector Conditions', node ? 'Removed on Vectors', node ? 'Rechecked in Slots'
-FROM nodes_of(plan_of('SELECT id FROM event WHERE id = 3'), 'RuntimeFilterScan') node;
+SELECT options, node ? 'Vector Conditions', node ? 'Removed on Vectors', node -> 'Rows Removed by Filter'
+FROM unnest('{COSTS, ANALYZE}'::text[]) options,
+     nodes_of(plan_of('SELECT id FROM event WHERE id <> 10 LIMIT 1', options), 'RuntimeFilterScan') node;
 RESET ROLE;
 
 -- Conditions move up by what they remove, and pause if reading their column costs more than they save.

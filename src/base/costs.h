@@ -27,31 +27,23 @@
 #define RF_FETCH_COST 30	/* to test a row that an entry points to */
 
 /* Its steps, for each row of a batch */
-#define RF_COLUMN_COST 1.5	  /* to read a column */
-#define RF_STEP_OVER_COST 2	  /* more, for each column of variable length before it */
-#define RF_CODE_TEST_COST 0.5 /* to compare a code */
-#define RF_BYTES_TEST_COST \
-	4						   /* to compare a short string, or look a value up in a set \
-								*/
+#define RF_COLUMN_COST 1.5	   /* to read a column */
+#define RF_STEP_OVER_COST 2	   /* more, for each string before it */
+#define RF_CODE_TEST_COST 0.5  /* to compare a code */
+#define RF_BYTES_TEST_COST 4   /* to compare a short string, or search a list */
 #define RF_NUMERIC_CODE_COST 6 /* to turn a numeric into a code */
 #define RF_BLOOM_COST 2		   /* more, to test a bloom filter */
-#define RF_LARGE_FILTER_COST \
-	6 /* more, if a filter is larger than the processor's cache */
-#define RF_SLOT_TEST_COST \
-	6					 /* instead of reading a column, to test one slot at a time \
-						  */
-#define RF_STORE_COST 20 /* to store, deform and project a row that passes */
+#define RF_LARGE_FILTER_COST 6 /* more, if a filter does not fit in the cache */
+#define RF_SLOT_TEST_COST 6	   /* to test a row in a slot instead */
+#define RF_STORE_COST 20	   /* to store, deform and project a row that passes */
 
 /* Keys and conditions on strings */
-#define RF_HASH_COST 10		  /* to hash a short one ourselves */
-#define RF_HASH_CALL_COST 30  /* to call a type's hash function */
-#define RF_BYTE_HASH_COST 0.1 /* for each byte */
-#define RF_BYTE_WORK_COST \
-	2.0 /* for each, to match a pattern, change its case or collate */
-#define RF_CACHE_MISS_COST 50 /* to step over one that fills a line of the cache */
-#define RF_LONG_VALUE_COST \
-	4000 /* to fetch or decompress one of any length, and use it \
-		  */
+#define RF_HASH_COST 10			/* to hash a short one ourselves */
+#define RF_HASH_CALL_COST 30	/* to call a type's hash function */
+#define RF_BYTE_HASH_COST 0.1	/* for each byte */
+#define RF_BYTE_WORK_COST 2.0	/* for each, to match, fold or collate it */
+#define RF_CACHE_MISS_COST 50	/* to step over one that fills a line of the cache */
+#define RF_LONG_VALUE_COST 4000 /* to fetch or decompress any one, and use it */
 
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */
@@ -62,13 +54,16 @@
 #define RF_MEMOIZED_COST 50 /* instead, if Memoize knows the answer */
 #define RF_RANGE_COST 150	/* to test the summary of a BRIN range */
 
-/* For a buffer that such a lookup reads: an index's upper pages are at hand, others not
- */
+/* For a buffer that a lookup reads; only an index's upper pages are at hand */
 #define RF_LOOKUP_BUFFER_COST (RF_BLOCK_COST + RF_JUMP_COST / 2.0)
 
 /* To wait for a block's rows to come from memory: in our scan, and in core's */
 #define RF_PREFETCHED_BLOCK_COST 600
 #define RF_UNPREFETCHED_BLOCK_COST 2500
+
+/* To JIT-compile a scan's expressions, without optimization and with it */
+#define RF_COMPILING_COST 1e6
+#define RF_OPTIMIZING_COST 1e7
 
 /* What a scan may spend in vain without anyone noticing */
 #define RF_UNNOTICED_COST 200000

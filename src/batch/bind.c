@@ -81,7 +81,7 @@ static RfTest
 bind_list(const RfCondition *leaf, ArrayType *array)
 {
 	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	RfTest test = {.kind = RF_TEST_SET};
+	RfTest test = {.kind = RF_TEST_SET, .nelements = count};
 	ArrayIterator iterator;
 	Datum element;
 	bool isnull;
@@ -98,7 +98,7 @@ bind_list(const RfCondition *leaf, ArrayType *array)
 	iterator = array_create_iterator(array, 0, NULL);
 	while (array_iterate(iterator, &element, &isnull))
 		if (!isnull && !add_element(test.set, leaf, element))
-			return IN_DOUBT;
+			return (RfTest){.kind = RF_TEST_IN_DOUBT, .nelements = count};
 	return test;
 }
 

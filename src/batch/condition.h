@@ -12,8 +12,8 @@
  *
  * A test never fails, and calls no code of the user's.  It tells whether a row passes as
  * the qual would, or else admits that it is in doubt, and leaves the row to PostgreSQL's
- * evaluator.  The planner has pushed NOT down to the leaves, so a qual that is NULL for a
- * row need not be told from one that is false.
+ * evaluator.  The planner has pushed NOT down to the leaves, so a part that is NULL for a
+ * row has the same effect on the result as one that is false.
  */
 #ifndef RF_CONDITION_H
 #define RF_CONDITION_H
@@ -63,6 +63,7 @@ typedef struct RfTest
 {
 	RfTestKind kind;
 	bool passes;
+	int nelements; /* of the list that it was made from */
 	RfRank rank;
 	RfValueSet *set;
 	RfBytes bytes;
@@ -90,6 +91,8 @@ typedef struct RfCondition
 
 	/* At run time */
 	ExprState *argument_state;
+	bool was_evaluated; /* the argument, by PostgreSQL's evaluator in this pass */
+	int64 debt;			/* rows to be tested before the argument is worth binding again */
 	RfTest test;
 } RfCondition;
 

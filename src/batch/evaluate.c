@@ -3,9 +3,9 @@
  *	  Testing a condition on the selected rows of a batch.
  *
  * An argument can fail, or run a subquery, and PostgreSQL evaluates it only if some row
- * gets that far.  So do we, and only for the sake of the first selected row: the query
- * might stop before it comes to any other.  Until then, the rows that reach the leaf are
- * in doubt.
+ * gets that far.  So we *bind* it only if PostgreSQL's evaluator has been there already,
+ * or would get there for the first selected row: the query might stop before it comes to
+ * any other.  Until then, the rows that reach the leaf are in doubt.
  */
 #include "postgres.h"
 
@@ -21,10 +21,16 @@
 #include "batch/evaluate.h"
 #include "batch/kernels.h"
 
+/* A list is bound again only when so many rows for each element have paid for that. */
+#define ROWS_PER_ELEMENT 8
+
+/* Does one test serve a leaf for all passes? */
 static bool
 has_constant_test(const RfCondition *leaf)
 {
-	return leaf->argument == NULL || IsA(leaf->argument, Const);
+	return leaf->argument == NULL ||
+		   (IsA(leaf->argument, Const) &&
+			!rf_rank_needs_zone(leaf->column_type, leaf->argument_type));
 }
 
 /* Roughly the nanoseconds that a leaf takes for a row, once its column has been read. */
@@ -78,17 +84,36 @@ rf_condition_prepare(RfCondition *condition, RfBatchSource *source)
 	return Max(cost, RF_CODE_TEST_COST);
 }
 
-/* Can a condition's first leaf be tested without evaluating its argument? */
+/* Have all of a condition's arguments been bound in this pass? */
 bool
 rf_condition_is_bound(const RfCondition *condition)
 {
-	while (condition->parts != NIL)
-		condition = linitial(condition->parts);
-	return condition->test.kind != RF_TEST_UNBOUND;
+	ListCell *cell;
+
+	foreach(cell, condition->parts)
+		if (!rf_condition_is_bound(lfirst(cell)))
+			return false;
+	return condition->parts != NIL || condition->test.kind != RF_TEST_UNBOUND;
 }
 
-/* Forgets the values of the arguments, after which the evaluator's context may be reset.
+/*
+ * Notes that PostgreSQL's evaluator has evaluated a condition for some row, and whether
+ * that is known to have passed.  If so, it has passed every part of an AND.
  */
+void
+rf_condition_note_evaluated(RfCondition *condition, bool has_passed)
+{
+	ListCell *cell;
+
+	condition->was_evaluated = true;
+	if (condition->kind == RF_CONDITION_AND && has_passed)
+		foreach(cell, condition->parts)
+			rf_condition_note_evaluated(lfirst(cell), true);
+	else if (condition->parts != NIL)
+		rf_condition_note_evaluated(linitial(condition->parts), false);
+}
+
+/* Forgets the arguments' values, after which the evaluator's context may be reset. */
 void
 rf_condition_unbind(RfCondition *condition)
 {
@@ -96,8 +121,21 @@ rf_condition_unbind(RfCondition *condition)
 
 	foreach(cell, condition->parts)
 		rf_condition_unbind(lfirst(cell));
+	condition->was_evaluated = false;
 	if (!has_constant_test(condition))
 		condition->test.kind = RF_TEST_UNBOUND;
+}
+
+/* Is an argument's value there for the taking?  An initplan's is once it has run. */
+static bool
+is_at_hand(const Expr *argument, const ExprContext *econtext)
+{
+	const Param *param = (const Param *) argument;
+
+	return IsA(argument, Const) ||
+		   (IsA(argument, Param) &&
+			(param->paramkind == PARAM_EXTERN ||
+			 econtext->ecxt_param_exec_vals[param->paramid].execPlan == NULL));
 }
 
 static void
@@ -113,6 +151,7 @@ bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 	get_typlenbyval(exprType((Node *) leaf->argument), &length, &by_value);
 	leaf->test =
 		rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
+	leaf->debt = (int64) ROWS_PER_ELEMENT * leaf->test.nelements;
 	MemoryContextSwitchTo(old);
 }
 
@@ -263,30 +302,43 @@ test_column(RfEvaluator *evaluator, const RfCondition *leaf, RfVerdict *verdict)
 	}
 }
 
-/* "is_reached" says that PostgreSQL would evaluate this part for the first selected row.
- */
+static void
+evaluate_leaf(RfEvaluator *evaluator, RfCondition *leaf, bool is_reached,
+			  RfVerdict *verdict)
+{
+	int count = evaluator->source->nselected;
+	const RfTest *test = &leaf->test;
+	bool is_known;
+
+	if (test->kind == RF_TEST_UNBOUND && leaf->debt <= 0 &&
+		(is_reached || leaf->was_evaluated ||
+		 is_at_hand(leaf->argument, evaluator->econtext)))
+		bind_argument(evaluator, leaf);
+	leaf->debt -= count;
+	evaluator->met_unbound |= test->kind == RF_TEST_UNBOUND;
+
+	if (test->kind > RF_TEST_CONSTANT)
+	{
+		test_column(evaluator, leaf, verdict);
+		return;
+	}
+	is_known = test->kind == RF_TEST_CONSTANT;
+	rf_mask_fill(&verdict->certain, count, is_known && test->passes);
+	rf_mask_fill(&verdict->possible, count, !is_known || test->passes);
+}
+
+/* is_reached says that PostgreSQL would evaluate this for the first selected row. */
 static void
 evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
 		 RfVerdict *verdict)
 {
 	int count = evaluator->source->nselected;
 	bool is_or = condition->kind == RF_CONDITION_OR;
-	const RfTest *test = &condition->test;
 	ListCell *cell;
 
 	if (condition->parts == NIL)
 	{
-		if (test->kind == RF_TEST_UNBOUND && is_reached)
-			bind_argument(evaluator, condition);
-		if (test->kind > RF_TEST_CONSTANT)
-			test_column(evaluator, condition, verdict);
-		else
-		{
-			bool is_known = test->kind == RF_TEST_CONSTANT;
-
-			rf_mask_fill(&verdict->certain, count, is_known && test->passes);
-			rf_mask_fill(&verdict->possible, count, !is_known || test->passes);
-		}
+		evaluate_leaf(evaluator, condition, is_reached, verdict);
 		return;
 	}
 
@@ -297,6 +349,13 @@ evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
 
 		if (rf_mask_is(is_or ? &verdict->certain : &verdict->possible, count, is_or))
 			return;
+
+		/* A later part must not remove a row for which an earlier one might fail. */
+		if (!is_or && evaluator->met_unbound)
+		{
+			rf_mask_fill(&verdict->certain, count, false);
+			return;
+		}
 		is_reached &= is_or ? !rf_mask_has(&verdict->possible, 0) :
 							  rf_mask_has(&verdict->certain, 0);
 		evaluate(evaluator, lfirst(cell), is_reached, &part);
@@ -316,14 +375,17 @@ evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
 
 /*
  * Tests a prepared condition on the source's selection, which must not be empty and is
- * left as it is.  may_bind says that PostgreSQL would evaluate the qual for the first
- * selected row, or has done so before in this pass; only then can this raise an error.
+ * left as it is.  is_reached says that PostgreSQL would evaluate the qual for the first
+ * selected row.  Raises the errors of the arguments that it binds, and returns false if
+ * it has left rows in doubt for want of one.
  */
-void
-rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition, bool may_bind,
+bool
+rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
 					  RfVerdict *verdict)
 {
 	Assert(evaluator->source->nselected > 0);
 	evaluator->column = InvalidAttrNumber;
-	evaluate(evaluator, condition, may_bind, verdict);
+	evaluator->met_unbound = false;
+	evaluate(evaluator, condition, is_reached, verdict);
+	return !evaluator->met_unbound;
 }

@@ -22,6 +22,8 @@ typedef struct RfEvaluator
 	ExprContext *econtext; /* in which arguments are evaluated */
 	MemoryContext context; /* of the tests of those that are not constants */
 
+	bool met_unbound; /* in the current condition */
+
 	/* The column that the last leaf has read, for the next to use again */
 	AttrNumber column;
 	RfOrdering ordering;
@@ -32,8 +34,9 @@ typedef struct RfEvaluator
 extern double rf_condition_test_cost(const RfCondition *leaf);
 extern double rf_condition_prepare(RfCondition *condition, RfBatchSource *source);
 extern bool rf_condition_is_bound(const RfCondition *condition);
+extern void rf_condition_note_evaluated(RfCondition *condition, bool has_passed);
 extern void rf_condition_unbind(RfCondition *condition);
-extern void rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition,
-								  bool may_bind, RfVerdict *verdict);
+extern bool rf_condition_evaluate(RfEvaluator *evaluator, RfCondition *condition,
+								  bool is_reached, RfVerdict *verdict);
 
 #endif /* RF_EVALUATE_H */

@@ -8,9 +8,10 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
 #include <math.h>
 
-#include "utils/builtins.h"
+#include "pgtime.h"
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
@@ -26,11 +27,11 @@
 #define INFINITY_CODE (PG_INT64_MAX - 3)
 #define NAN_CODE (PG_INT64_MAX - 1)
 
-/* No time zone has ever moved its clocks by much more than one day at once. */
-#define GREATEST_CLOCK_CHANGE (2 * USECS_PER_DAY)
-
-/* Nor is one further from UTC than a week. */
-#define GREATEST_ZONE_OFFSET (8 * USECS_PER_DAY)
+/*
+ * No time zone is further than a week from UTC.  So only those of its offsets that are in
+ * force this near a moment bear on how a local time compares with it.
+ */
+#define ZONE_REACH (17 * USECS_PER_DAY)
 
 #define UNKNOWN_RANK ((RfRank){PG_INT64_MIN, PG_INT64_MAX, false})
 
@@ -67,8 +68,7 @@ float_code(double value)
 	return bits < 0 ? -(bits & PG_INT64_MAX) : bits;
 }
 
-/* An even code stands for one value.  An odd one stands for all between its neighbours.
- */
+/* An even code stands for one value, and an odd one for all between its neighbours. */
 static inline int64
 numeric_code(const void *value)
 {
@@ -163,21 +163,40 @@ in_days(RfRank rank)
 }
 
 /*
- * The operators give a time zone to each value of the column.  That does not quite keep
- * their order, as some local times occur twice and some never, so the days around the
- * moment are left to the operator itself.
+ * The operators give a time zone to each value of the column.  When clocks change, some
+ * local times occur twice and some never, so those that are near the moment under any of
+ * the offsets are left to the operator itself.
  */
 static RfRank
 among_local_times(TimestampTz moment)
 {
-	Timestamp local;
+	long least = LONG_MAX;
+	long greatest = LONG_MIN;
+	pg_time_t time;
 
-	if (moment < MIN_TIMESTAMP + GREATEST_ZONE_OFFSET ||
-		moment >= END_TIMESTAMP - GREATEST_ZONE_OFFSET)
+	if (moment < MIN_TIMESTAMP + ZONE_REACH || moment >= END_TIMESTAMP - ZONE_REACH)
 		return UNKNOWN_RANK;
-	local = DatumGetTimestamp(
-		DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(moment)));
-	return (RfRank){local - GREATEST_CLOCK_CHANGE, local + GREATEST_CLOCK_CHANGE, false};
+
+	for (time = timestamptz_to_time_t(moment - ZONE_REACH);
+		 time <= timestamptz_to_time_t(moment + ZONE_REACH);)
+	{
+		long offset;
+		long next_offset;
+		int is_dst;
+		pg_time_t change;
+		int found = pg_next_dst_boundary(&time, &offset, &is_dst, &change, &next_offset,
+										 &is_dst, session_timezone);
+
+		if (found < 0 || (found > 0 && change <= time))
+			return UNKNOWN_RANK;
+		least = Min(least, offset);
+		greatest = Max(greatest, offset);
+		if (found == 0)
+			break;
+		time = change;
+	}
+	return (RfRank){moment + least * USECS_PER_SEC, moment + greatest * USECS_PER_SEC,
+					least == greatest};
 }
 
 /* Ranks a date or a timestamp in a column that has another of those types. */
@@ -235,4 +254,11 @@ rf_rank_value(RfOrdering ordering, Oid column_type, Oid value_type, Datum value)
 	}
 	Assert(false);
 	return UNKNOWN_RANK;
+}
+
+/* Does the rank of such a value depend on the session's time zone? */
+bool
+rf_rank_needs_zone(Oid column_type, Oid value_type)
+{
+	return (column_type == TIMESTAMPTZOID) != (value_type == TIMESTAMPTZOID);
 }

@@ -31,5 +31,6 @@ extern RfOrdering rf_ordering_for(Oid column_type, Oid value_type);
 extern void rf_order_vector(RfOrdering ordering, RfVector *vector, RfMask *unreadable);
 extern RfRank rf_rank_value(RfOrdering ordering, Oid column_type, Oid value_type,
 							Datum value);
+extern bool rf_rank_needs_zone(Oid column_type, Oid value_type);
 
 #endif /* RF_ORDERING_H */

@@ -224,8 +224,6 @@ explain_conditions(const RfScanState *state, List *ancestors, ExplainState *es)
 	ExplainPropertyText("Vector Conditions",
 						deparse(node, (Node *) make_ands_explicit(quals), ancestors, es),
 						es);
-	if (rf_scan_counts_would_leak(state))
-		return;
 	rf_explain_count("Removed on Vectors",
 					 state->tally.rows_rejected + state->workers.rows_rejected, es);
 	rf_explain_count("Rechecked in Slots",

@@ -275,8 +275,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	if (node->is_vector_scan)
 		scan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 
-	/* The executor's hooks must tell the scan of a cursor, and look for such a parameter.
-	 */
+	/* The executor's hooks look for such a parameter, and tell the scan of a cursor. */
 	if (spec.streams_to_caller &&
 		!list_member_oid(planner->stmt->paramExecTypes, INTERNALOID))
 		(void) add_params(planner, 1, &(Oid){INTERNALOID});

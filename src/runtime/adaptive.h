@@ -57,8 +57,7 @@ rf_step_is_paused(RfStep *step, int nrows)
 	return true;
 }
 
-/* Records what a step has done.  Call rf_steps_sort() later, if the list then needs it.
- */
+/* Records what a step has done.  The list may then need sorting. */
 static inline void
 rf_step_count(RfStepList *list, RfStep *step, int tested, int removed)
 {

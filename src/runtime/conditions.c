@@ -126,9 +126,12 @@ rf_conditions_create(PlanState *node, const List *vector_quals, RfBatchSource *s
 	for (int i = 0; i < conditions->nsteps; i++)
 		prepare_step(&conditions->steps[i], source);
 
-	/* A subplan has state, such as a hash table, of which there must not be two. */
+	/*
+	 * A subplan has state, such as a hash table, of which there must not be two.  With no
+	 * parent, the quals are not JIT-compiled a second time.
+	 */
 	if (!contain_subplans((Node *) others))
-		conditions->other_quals = ExecInitQual(others, node);
+		conditions->other_quals = ExecInitQual(others, NULL);
 	return conditions;
 }
 
@@ -136,39 +139,57 @@ rf_conditions_create(PlanState *node, const List *vector_quals, RfBatchSource *s
 void
 rf_conditions_restart(RfConditions *conditions)
 {
-	conditions->are_reached = false;
+	conditions->has_passed_row = false;
+	conditions->nbound = 0;
 	for (int i = 0; i < conditions->nsteps; i++)
 		rf_condition_unbind(conditions->steps[i].condition);
 	if (conditions->nsteps > 0)
 		MemoryContextReset(conditions->evaluator.context);
 }
 
-/* Would PostgreSQL have evaluated a step's quals by the first selected row? */
+/* Must be called for each batch, while all of its rows are selected. */
+void
+rf_conditions_begin_batch(RfConditions *conditions)
+{
+	RfConditionStep *steps = conditions->steps;
+
+	conditions->tested_quals = 0;
+	rf_mask_fill(&conditions->doubts, conditions->evaluator.source->nselected, false);
+
+	while (conditions->nbound < conditions->nsteps &&
+		   rf_condition_is_bound(steps[conditions->nbound].condition))
+		conditions->nbound++;
+	for (int i = conditions->nbound; conditions->has_passed_row && i < conditions->nsteps;
+		 i++)
+		rf_condition_note_evaluated(steps[i].condition, true);
+}
+
+/* Would PostgreSQL evaluate a step's quals for the first selected row? */
 static bool
 is_reached(const RfConditions *conditions, const RfConditionStep *step)
 {
 	uint64 earlier_quals = (step->quals - 1) & ~step->quals;
 
-	return conditions->are_reached ||
-		   ((conditions->tested_quals & earlier_quals) == earlier_quals &&
-			!rf_mask_has(&conditions->doubts,
-						 conditions->evaluator.source->selection[0]));
+	return (conditions->tested_quals & earlier_quals) == earlier_quals &&
+		   !rf_mask_has(&conditions->doubts, conditions->evaluator.source->selection[0]);
 }
 
 /*
  * Narrows a selection, which is not empty, to the rows that may pass a step's quals.  May
- * leave garbage in the node's ExprContext.
+ * leave garbage in the node's ExprContext.  Returns false if PostgreSQL's evaluator has
+ * yet to evaluate an argument for some of them, so that later steps must not remove them.
  */
-void
+bool
 rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step)
 {
 	RfBatchSource *source = conditions->evaluator.source;
 	RfVerdict verdict;
 	RfMask doubts;
+	bool is_bound;
 	int i;
 
-	rf_condition_evaluate(&conditions->evaluator, step->condition,
-						  is_reached(conditions, step), &verdict);
+	is_bound = rf_condition_evaluate(&conditions->evaluator, step->condition,
+									 is_reached(conditions, step), &verdict);
 	for (int word = 0; word < rf_mask_words(source->nselected); word++)
 		doubts.words[word] = verdict.possible.words[word] & ~verdict.certain.words[word];
 	rf_foreach_in_mask(i, &doubts, source->nselected)
@@ -176,4 +197,5 @@ rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step)
 	conditions->tested_quals |= step->quals;
 	if (!rf_mask_is(&verdict.possible, source->nselected, true))
 		rf_batch_keep(source, &verdict.possible);
+	return is_bound;
 }

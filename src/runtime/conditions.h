@@ -26,7 +26,11 @@ typedef struct RfConditions
 
 	ExprState *all_quals;
 	ExprState *other_quals; /* for a row that is certain to pass the steps */
-	bool are_reached;		/* a row has passed all the quals in this pass */
+
+	/* For the current pass */
+	bool has_passed_row; /* through all the quals */
+	int nbound; /* leading steps whose arguments are bound; only these may run in any
+				   order */
 
 	/* For the current batch */
 	uint64 tested_quals;
@@ -37,15 +41,8 @@ extern List *rf_vector_quals(const List *quals, const RfScanSpec *spec, bool may
 extern RfConditions *rf_conditions_create(PlanState *node, const List *vector_quals,
 										  RfBatchSource *source);
 extern void rf_conditions_restart(RfConditions *conditions);
-extern void rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step);
-
-/* Must be called for each batch, while all of its rows are selected. */
-static inline void
-rf_conditions_begin_batch(RfConditions *conditions)
-{
-	conditions->tested_quals = 0;
-	rf_mask_fill(&conditions->doubts, conditions->evaluator.source->nselected, false);
-}
+extern void rf_conditions_begin_batch(RfConditions *conditions);
+extern bool rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step);
 
 /* Has a selected row been shown to pass every qual that has a step? */
 static inline bool

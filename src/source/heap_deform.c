@@ -10,7 +10,7 @@
  * The walk goes only as far as the column that is asked for.  It remembers where each
  * attribute starts, and goes on from there for the rows that are still wanted, so no
  * tuple is walked twice.  An attribute that has a fixed length, and is NULL in none of
- *the tuples or in all, takes no loop at all.
+ * the tuples or in all, takes no loop at all.
  */
 #include "postgres.h"
 

@@ -158,8 +158,7 @@ rf_heap_source_create(const RfSourceRequest *request)
 	heap->request = *request;
 	rf_heap_reader_begin(&heap->reader, request->table, request->snapshot,
 						 request->parallel, request->tally);
-	heap->deformer =
-		rf_deformer_create(RelationGetDescr(request->table), &heap->reader.page);
+	heap->deformer = rf_deformer_create(request->desc, &heap->reader.page);
 	heap->tuple.t_tableOid = RelationGetRelid(request->table);
 	for (int row = 0; row < MaxHeapTuplesPerPage; row++)
 		heap->all_rows[row] = row;

@@ -12,6 +12,7 @@
 typedef struct RfSourceRequest
 {
 	Relation table;
+	TupleDesc desc;					/* of its rows; pinned by the scan's slot */
 	Snapshot snapshot;				/* an MVCC one */
 	ParallelTableScanDesc parallel; /* if processes share the table's blocks */
 	int nprocesses;

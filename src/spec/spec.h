@@ -133,8 +133,7 @@ typedef enum RfBuildMode
 {
 	RF_BUILD_PRIVATE,	 /* the join reads all of this input before any of the other */
 	RF_BUILD_SHARED,	 /* likewise, but each process of a Parallel Hash reads a part */
-	RF_BUILD_READ_AHEAD, /* it does not; the input is read on demand and kept for the join
-						  */
+	RF_BUILD_READ_AHEAD, /* it does not; the input is read early, and kept for it */
 	RF_BUILD_ON_DEMAND	 /* the keys come from a scan of its own, in custom_plans */
 } RfBuildMode;
 

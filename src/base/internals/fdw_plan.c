@@ -8,8 +8,8 @@
  * postgres_fdw's business.
  *
  * Assumes: the layout of its fdw_private, which rf_fdw_plan_is_plain() checks, and that
- *it reads that list only in BeginForeignScan.  A scan with any other layout is sent
- *nothing.
+ * it reads that list only in BeginForeignScan.  A scan with any other layout is sent
+ * nothing.
  */
 #include "postgres.h"
 

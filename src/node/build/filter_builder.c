@@ -3,7 +3,7 @@
  *	  A filter and its key list while they are being built.
  *
  * All that a builder allocates after rf_builder_init() is in its entry's memory context,
- *so resetting that abandons it.
+ * so resetting that abandons it.
  */
 #include "postgres.h"
 
@@ -137,8 +137,7 @@ finish_list(RfFilterBuilder *builder)
 	return image;
 }
 
-/* Ends the builder by copying it to a part.  Returns false if the allocator has no room.
- */
+/* Ends the builder by copying it to a part, or returns false if there is no room. */
 bool
 rf_builder_export(RfFilterBuilder *builder, RfPartAllocator allocate, void *context)
 {

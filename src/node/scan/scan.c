@@ -168,6 +168,7 @@ start_table_scan(RfScanState *state)
 {
 	ScanState *node = &state->css.ss;
 	RfSourceRequest request = {.table = node->ss_currentRelation,
+							   .desc = node->ss_ScanTupleSlot->tts_tupleDescriptor,
 							   .snapshot = node->ps.state->es_snapshot,
 							   .parallel = state->parallel_scan,
 							   .nprocesses = Max(state->nprocesses, 1),

@@ -42,7 +42,9 @@ rf_scan_counts_would_leak(const RfScanState *state)
 List *
 rf_scan_vector_quals(const RfScanState *state)
 {
-	if (!state->may_filter)
+	/* A batch is counted at once, and under a LIMIT that would count rows not yet
+	 * reached. */
+	if (!state->may_filter || rf_scan_counts_would_leak(state))
 		return NIL;
 	return rf_vector_quals(state->css.ss.ps.plan->qual, &state->spec, state->may_suspend);
 }

@@ -10,8 +10,8 @@
 #include "node/scan/table_scan.h"
 #include "source/heap_source.h"
 
-/* Evaluating the quals for so many rows costs about as much as testing a batch. */
-#define FEW_ROWS 8
+/* Testing a batch costs as much as evaluating the quals for so many of its rows. */
+#define FEW_ROWS(batch_rows) (8 + (batch_rows) / 6)
 
 /*
  * Opens a node's table; vector_quals is from rf_vector_quals().  No pass has begun.  The
@@ -48,7 +48,7 @@ rf_table_scan_start(RfTableScan *scan)
 	/* As under EXISTS, which wants one row and may find it at once, time after time. */
 	scan->is_hasty = list->is_adaptive && scan->nbatches == 1 && scan->next > 0 &&
 					 scan->next <= source->nselected &&
-					 source->selection[scan->next - 1] < FEW_ROWS;
+					 source->selection[scan->next - 1] < FEW_ROWS(scan->batch_rows);
 
 	for (int i = 0; i < list->count; i++)
 		if (!list->steps[i]->is_filter)
@@ -69,8 +69,7 @@ rf_table_scan_add_filter(RfTableScan *scan, RfProbe *probe)
 	scan->has_filters = true;
 }
 
-/* Returns how many rows it has tested. */
-static int
+static void
 run_filter(RfTableScan *scan, RfProbe *probe)
 {
 	int tested = scan->source->nselected;
@@ -82,21 +81,21 @@ run_filter(RfTableScan *scan, RfProbe *probe)
 	probe->tally.rows_removed += removed;
 	scan->tally->rows_removed += removed;
 	InstrCountFiltered2(scan->node, removed);
-	return tested;
 }
 
-static void
+/* Returns what rf_conditions_narrow() does. */
+static bool
 run_condition(RfTableScan *scan, RfConditionStep *step)
 {
 	int tested = scan->source->nselected;
-	int removed;
+	bool is_bound = rf_conditions_narrow(scan->conditions, step);
+	int removed = tested - scan->source->nselected;
 
-	rf_conditions_narrow(scan->conditions, step);
-	removed = tested - scan->source->nselected;
-	if (rf_condition_is_bound(step->condition))
+	if (is_bound)
 		rf_step_count(&scan->steps, &step->step, tested, removed);
 	scan->tally->rows_rejected += removed;
 	InstrCountFiltered1(scan->node, removed);
+	return is_bound;
 }
 
 static void
@@ -104,32 +103,34 @@ run_steps(RfTableScan *scan)
 {
 	const RfBatchSource *source = scan->source;
 	RfConditions *conditions = scan->conditions;
+	RfConditionStep *unbound = conditions->steps + conditions->nbound;
 	RfStepList *list = &scan->steps;
-	bool has_unbound = false;
 	int tested = 0;
 
 	for (int i = 0; i < list->count && source->nselected > 0; i++)
 	{
 		RfStep *step = list->steps[i];
+		int count = source->nselected;
 
-		if (rf_step_is_paused(step, source->nselected))
+		if ((!step->is_filter && (RfConditionStep *) step >= unbound) ||
+			rf_step_is_paused(step, count))
 			continue;
 		if (step->is_filter)
 		{
-			int count = run_filter(scan, (RfProbe *) step);
-
+			run_filter(scan, (RfProbe *) step);
 			tested = Max(tested, count);
 		}
-		else if (rf_condition_is_bound(((RfConditionStep *) step)->condition))
-			run_condition(scan, (RfConditionStep *) step);
 		else
-			has_unbound = true;
+			(void) run_condition(scan, (RfConditionStep *) step);
 	}
 
-	/* An argument is evaluated only when the quals before it have been tested. */
-	for (int i = 0; has_unbound && i < conditions->nsteps && source->nselected > 0; i++)
-		if (!rf_condition_is_bound(conditions->steps[i].condition))
-			run_condition(scan, &conditions->steps[i]);
+	/* From the first argument that is not bound, the quals are taken in their order. */
+	for (; unbound < conditions->steps + conditions->nsteps && source->nselected > 0;
+		 unbound++)
+		if (rf_step_is_paused(&unbound->step, source->nselected) ?
+				!rf_condition_is_bound(unbound->condition) :
+				!run_condition(scan, unbound))
+			break;
 
 	if (list->needs_sorting)
 		rf_steps_sort(list);
@@ -143,11 +144,14 @@ rf_table_scan_next_batch(RfTableScan *scan)
 	ExprContext *econtext = scan->node->ps.ps_ExprContext;
 	RfBatchSource *source = scan->source;
 
+	/* The slot would keep its row's page pinned for as long as no other row passes. */
+	ExecClearTuple(scan->node->ss_ScanTupleSlot);
 	scan->next = 0;
 	while (source->methods->next_batch(source))
 	{
 		MemoryContext old;
 
+		scan->batch_rows = source->nselected;
 		rf_conditions_begin_batch(scan->conditions);
 		ResetExprContext(econtext);
 		old = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);

@@ -22,8 +22,9 @@ typedef struct RfTableScan
 
 	/* In the current pass */
 	int64 nbatches;
-	int next;	   /* entry of the selection */
-	bool is_hasty; /* the last one was given up after a few rows */
+	int next;		/* entry of the selection */
+	int batch_rows; /* in the current batch, before any step */
+	bool is_hasty;	/* the pass before was given up after a few rows */
 } RfTableScan;
 
 extern RfTableScan *rf_table_scan_begin(ScanState *node, const List *vector_quals,
@@ -57,7 +58,7 @@ rf_table_scan_next(RfTableScan *scan)
 		scan->tally->rows_rechecked += !is_settled;
 		if (ExecQual(quals, econtext))
 		{
-			conditions->are_reached = true;
+			conditions->has_passed_row = true;
 			return true;
 		}
 		InstrCountFiltered1(scan->node, 1);

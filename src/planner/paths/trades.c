@@ -315,8 +315,7 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 						  &trade->blocks))
 		return false;
 
-	/* Where the outer input has keys that the table lacks, the join's estimate is lower.
-	 */
+	/* Keys that the table lacks show in the join's estimate. */
 	matching = Min(join->rows / (outer->rows * inner->rows), 1);
 	trade->rows *= matching;
 	trade->blocks *= matching;

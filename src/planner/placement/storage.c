@@ -131,8 +131,7 @@ hide_params_mutator(Node *node, void *context)
 	return expression_tree_mutator(node, hide_params_mutator, context);
 }
 
-/* Could a condition that a remote site's scan sends to its server raise an error there?
- */
+/* Could a condition that a remote site's scan sends raise an error on the server? */
 bool
 rf_remote_quals_can_fail(const RfSite *site)
 {

@@ -7,9 +7,11 @@
  */
 #include "postgres.h"
 
+#include "jit/jit.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "base/costs.h"
 #include "base/settings.h"
 #include "batch/recognize.h"
 #include "planner/analysis/safety.h"
@@ -77,12 +79,26 @@ feeds_builder(const RfNode *node)
 	return false;
 }
 
+/* Where our node's expressions are JIT-compiled twice, many rows must repay that. */
+static bool
+repays_compiling(const RfNode *node)
+{
+	int flags = node->planner->stmt->jitFlags;
+
+	if (RF_CAN_CHOOSE_SCAN_SLOT || !(flags & PGJIT_PERFORM) ||
+		rf_bigtable_minsize_semijoin_reduction == 0)
+		return true;
+	return node->table_rows * node->fraction * RF_ROW_COST >=
+		   (flags & PGJIT_OPT3 ? RF_OPTIMIZING_COST : RF_COMPILING_COST);
+}
+
 static bool
 is_worth_replacing(const RfNode *node)
 {
 	double least_rows = rf_bigtable_minsize_semijoin_reduction;
 
-	if (1 - node->rows / node->table_rows < rf_dynamic_semijoin_reduction_threshold)
+	if (1 - node->rows / node->table_rows < rf_dynamic_semijoin_reduction_threshold ||
+		!repays_compiling(node))
 		return false;
 
 	/* Once the big table is filtered, reading the small one is much of what is left. */
@@ -138,7 +154,10 @@ rf_describe_quals(RfNode *node, RfScanSpec *spec)
 	while (reader->parent != NULL && !rf_is_blocking(reader->plan))
 		reader = reader->parent;
 	spec->streams_to_caller = !rf_is_blocking(reader->plan);
+
+	/* Writing a row runs defaults, constraints and triggers, which could do so. */
 	spec->may_change_settings =
-		rf_has_side_effects(planner, reader) ||
-		(spec->streams_to_caller && rf_has_side_effects(planner, planner->root));
+		planner->stmt->hasModifyingCTE || rf_has_side_effects(planner, reader) ||
+		(spec->streams_to_caller && (planner->stmt->commandType != CMD_SELECT ||
+									 rf_has_side_effects(planner, planner->root)));
 }
