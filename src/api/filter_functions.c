@@ -40,6 +40,7 @@ make_encoders(FunctionCallInfo fcinfo)
 	return encoders;
 }
 
+/* Takes an image and a key's columns, none NULL.  False only if the key is not in it. */
 Datum
 rf_passes(PG_FUNCTION_ARGS)
 {

@@ -155,6 +155,7 @@ point_into_argument(void *sql)
 	internalerrquery(sql);
 }
 
+/* Takes the text of one statement, and returns a row for each decision. */
 Datum
 rf_why(PG_FUNCTION_ARGS)
 {

@@ -48,6 +48,7 @@ define_real(const char *name, double *variable, double min, double max,
 							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 }
 
+/* Defines the settings, when the library is loaded. */
 void
 rf_settings_init(void)
 {
@@ -105,6 +106,7 @@ rf_may_filter_rows(void)
 	return rf_enabled && rf_dynamic_partition_pruning && rf_dynamic_semijoin_reduction;
 }
 
+/* The same for partitions. */
 bool
 rf_may_prune_partitions(void)
 {

@@ -57,6 +57,7 @@ attach_memory(void)
 	LWLockRelease(AddinShmemInitLock);
 }
 
+/* Asks for shared memory, if the library is being preloaded. */
 void
 rf_stats_init(void)
 {
@@ -119,6 +120,7 @@ enter_table(const RfTableKey *key)
 	return stats;
 }
 
+/* Adds to a table's counts, or drops them if shared memory is short. */
 void
 rf_stats_add(Oid table, const RfTally *tally)
 {

@@ -208,6 +208,7 @@ rf_remote_attach(const List *scans, const List *remotes)
 	}
 }
 
+/* The probes of a foreign scan, of which it may have none. */
 const RfProbe *
 rf_remote_probes(const ForeignScanState *node, int *nprobes)
 {

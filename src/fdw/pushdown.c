@@ -114,6 +114,7 @@ typedef struct Conditions
 	int first_number;
 } Conditions;
 
+/* For a scan that has just been begun.  "routine" is postgres_fdw's own. */
 RfPushdown *
 rf_pushdown_create(ForeignScanState *node, const FdwRoutine *routine)
 {
@@ -143,6 +144,7 @@ paying_rows(const RfPushdown *pushdown)
 														get_float8_infinity();
 }
 
+/* Has a probe's filter sent with the query from now on, if that is safe and may pay. */
 void
 rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, const RfRemoteSpec *spec)
 {

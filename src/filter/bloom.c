@@ -156,6 +156,7 @@ static const RfBloomKernels avx2_kernels = {add_avx2, select_avx2, contains_avx2
 
 #endif /* RF_HAVE_AVX2 */
 
+/* The fastest kernels that this processor can run. */
 const RfBloomKernels *
 rf_bloom_kernels(void)
 {

@@ -25,7 +25,6 @@ typedef struct RfBloomKernels
 
 extern const RfBloomKernels rf_bloom_portable;
 
-/* The fastest kernels that this processor can run. */
 extern const RfBloomKernels *rf_bloom_kernels(void);
 
 extern void rf_bloom_fold(uint8 *blocks, uint32 nblocks);

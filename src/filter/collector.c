@@ -63,6 +63,7 @@ struct RfCollector
 
 static void store(RfCollector *collector, const int64 *codes, Size ncodes);
 
+/* An empty collector, which is always called in the current memory context. */
 RfCollector *
 rf_collector_create(const RfCollectorLimits *limits)
 {
@@ -230,6 +231,7 @@ store(RfCollector *collector, const int64 *codes, Size ncodes)
 	}
 }
 
+/* Adds codes, which may repeat.  At its limit, the collector forgets detail instead. */
 void
 rf_collector_add(RfCollector *collector, const int64 *codes, Size ncodes)
 {
@@ -256,12 +258,14 @@ rf_collector_bounds(const RfCollector *collector, int64 *min, int64 *max)
 	*max = collector->max;
 }
 
+/* The bytes that rf_collector_export() would write now. */
 Size
 rf_collector_export_size(const RfCollector *collector)
 {
 	return MAXALIGN(sizeof(RfCollector)) + collector->used;
 }
 
+/* Writes what has been collected, in a form that has no pointers. */
 void
 rf_collector_export(const RfCollector *collector, void *destination)
 {
@@ -271,6 +275,7 @@ rf_collector_export(const RfCollector *collector, void *destination)
 			   collector->used);
 }
 
+/* Adds what another collector with the same limits has exported. */
 void
 rf_collector_import(RfCollector *collector, const void *exported)
 {

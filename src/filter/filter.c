@@ -180,6 +180,7 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 	pg_unreachable();
 }
 
+/* May this code be in the filter?  "No" is certain. */
 bool
 rf_filter_contains(const RfFilter *filter, int64 code)
 {
@@ -191,6 +192,7 @@ rf_filter_contains(const RfFilter *filter, int64 code)
 	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(filter, code);
 }
 
+/* As EXPLAIN shows it. */
 const char *
 rf_filter_kind_name(RfFilterKind kind)
 {

@@ -175,6 +175,7 @@ rf_key_fits_opfamily(const RfKeyType *key, Oid opfamily, Oid collation)
 		   get_collation_isdeterministic(collation);
 }
 
+/* Readies an encoder for rf_encode(), in the current memory context. */
 void
 rf_encoder_init(RfEncoder *encoder, const RfKeyType *key)
 {

@@ -96,6 +96,7 @@ prepare_order(const RfKeyListColumn *column, SortSupport order)
 	PrepareSortSupportFromOrderingOp(column->less_op, order);
 }
 
+/* An empty list.  Past the limit, in bytes, it keeps only the bounds. */
 RfKeyListBuilder *
 rf_keylist_begin(const RfKeyListColumn *columns, int ncolumns, Size limit)
 {

@@ -140,6 +140,7 @@ run_executor(QueryDesc *query, ScanDirection direction,
 		standard_ExecutorRun(query, direction, count RF_MORE_RUN_ARGUMENTS);
 }
 
+/* Registers our nodes and the executor's hooks, when the library is loaded. */
 void
 rf_executor_init(void)
 {

@@ -143,6 +143,7 @@ count_pruned(PlanState *node, void *context)
 	return planstate_tree_walker(node, count_pruned, context);
 }
 
+/* Shows the properties of a RuntimeFilterBuild, whether or not it has run. */
 void
 rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 {
@@ -230,6 +231,7 @@ explain_conditions(const RfScanState *state, List *ancestors, ExplainState *es)
 					 state->tally.rows_rechecked + state->workers.rows_rechecked, es);
 }
 
+/* The same for a RuntimeFilterScan. */
 void
 rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 {

@@ -11,6 +11,7 @@
 #include "executor/executor.h"
 #include "nodes/extensible.h"
 
+/* Starts the node's input, and tells its reader to expect that input's slots. */
 static inline void
 rf_wrapper_begin(PlanState *node, int eflags)
 {

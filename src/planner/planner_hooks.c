@@ -127,6 +127,7 @@ rf_plan_and_explain(Query *query, const char *text)
 	return choose_joins_and_filters(planner, CURSOR_OPT_PARALLEL_OK);
 }
 
+/* Hooks into the planner, when the library is loaded. */
 void
 rf_planner_init(void)
 {

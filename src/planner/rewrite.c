@@ -253,6 +253,8 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	CustomScan *scan;
 	ListCell *cell;
 
+	Assert(node->is_vector_scan ? node->is_heap_scan && node->sites == NIL :
+								  node->sites != NIL);
 	if (node->is_heap_scan)
 	{
 		scan = replace_scan(node->plan, node->in_gather);
@@ -353,6 +355,7 @@ build_first(const RfKeySource *source)
 	outer->total_cost = Max(outer->total_cost, outer->startup_cost);
 }
 
+/* Changes the statement in place, after which the planner's RfNodes are out of date. */
 void
 rf_rewrite_plan(RfPlanner *planner)
 {

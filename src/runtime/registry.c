@@ -15,6 +15,7 @@
 #include "runtime/registry.h"
 #include "spec/spec.h"
 
+/* The entry of the filter with this first parameter; it is made if it is new. */
 RfEntry *
 rf_registry_entry(EState *estate, int param)
 {
@@ -54,6 +55,7 @@ get_image(const RfEntry *entry, RfFilterParam which)
 void
 rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist)
 {
+	Assert(image == NULL || !entry->is_open);
 	set_image(entry, RF_PARAM_IMAGE, image);
 	set_image(entry, RF_PARAM_KEYLIST, keylist);
 	entry->generation++;
@@ -126,6 +128,7 @@ rf_registry_column(RfEntry *entry, int column, int *nvalues)
 	MemoryContext old = MemoryContextSwitchTo(entry->context);
 	RfKeyColumn *sorted;
 
+	Assert(entry->keys != NULL && column < entry->keys->ncolumns);
 	if (entry->columns == NULL)
 		entry->columns = palloc0(sizeof(RfKeyColumn) * entry->keys->ncolumns);
 	sorted = &entry->columns[column];

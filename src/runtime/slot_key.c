@@ -8,6 +8,7 @@
 
 #include "runtime/slot_key.h"
 
+/* Readies a key for slots of any kind.  Its expressions run in the given context. */
 void
 rf_slot_key_init(RfSlotKey *key, const RfColumn *columns, int ncolumns,
 				 ExprContext *econtext)

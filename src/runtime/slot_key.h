@@ -32,6 +32,7 @@ extern bool rf_slot_key_is_toasted(const RfSlotKey *key, TupleTableSlot *slot);
 extern bool rf_slot_key_evaluate(const RfSlotKey *key, TupleTableSlot *slot,
 								 Datum *values, int64 *codes);
 
+/* As rf_slot_key_read(), for a key that is_integer. */
 static inline bool
 rf_slot_key_read_integer(const RfSlotKey *key, TupleTableSlot *slot, Datum *value,
 						 int64 *code)

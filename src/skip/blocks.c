@@ -178,6 +178,7 @@ rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes)
 	List *lookups = NIL;
 	MemoryContext old;
 
+	Assert(search->table != NULL);
 	if (choice->context == NULL)
 		choice->context = AllocSetContextCreate(
 			CurrentMemoryContext, "runtime filter blocks", ALLOCSET_DEFAULT_SIZES);

@@ -212,6 +212,7 @@ search_index(RfSearch *search, const RfLookup *lookup)
 	}
 }
 
+/* Narrows the search by those of these BRIN indexes that pay. */
 void
 rf_search_brin(RfSearch *search, const List *lookups)
 {

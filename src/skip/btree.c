@@ -77,6 +77,7 @@ extrapolate(const RfSearch *search, Walk *walk)
 	RfExtent all = {walk->seen.rows * factor, walk->seen.blocks * factor,
 					walk->seen.jumps * factor};
 
+	Assert(walk->keys_done > 0 || walk->in_key);
 	walk->expected = merge_blocks(search, all, walk->nkeys);
 	walk->cost_left = rf_index_cost(walk->nkeys, all.rows, all.blocks) - spent(walk);
 }

@@ -93,6 +93,7 @@ rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy, ScanKey key)
 	return OidIsValid(opno);
 }
 
+/* An empty bitmap, which turns lossy rather than outgrow work_mem. */
 TIDBitmap *
 rf_lookup_bitmap(void)
 {

@@ -54,6 +54,7 @@ rf_begin_pacing(RfHeapPage *page, int count)
 	return pacer;
 }
 
+/* To be called once for each tuple in such a loop. */
 static inline void
 rf_keep_pace(RfPacer *pacer)
 {

@@ -44,6 +44,7 @@ static void
 code_columns(Codec *codec, int *ncolumns, RfColumn *columns)
 {
 	CODE(*ncolumns);
+	Assert(*ncolumns > 0 && *ncolumns <= RF_MAX_COLUMNS);
 	for (RfColumn *column = columns; column < columns + *ncolumns; column++)
 	{
 		if (codec->decoding)
@@ -165,6 +166,7 @@ start_decoding(const CustomScan *plan)
 				   .exprs = plan->custom_exprs};
 }
 
+/* Stores a spec in a node.  The spec is not changed, and its expressions are shared. */
 void
 rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan)
 {
@@ -174,6 +176,7 @@ rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan)
 	finish_encoding(&codec, plan);
 }
 
+/* Fills a spec from a node, in the current memory context. */
 void
 rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan)
 {
@@ -181,8 +184,10 @@ rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan)
 
 	memset(spec, 0, sizeof(*spec));
 	code_build(&codec, spec);
+	Assert(codec.next_integer == list_length(codec.integers));
 }
 
+/* As rf_build_spec_encode(). */
 void
 rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan)
 {
@@ -192,6 +197,7 @@ rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan)
 	finish_encoding(&codec, plan);
 }
 
+/* As rf_build_spec_decode(). */
 void
 rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
 {
@@ -199,6 +205,7 @@ rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
 
 	memset(spec, 0, sizeof(*spec));
 	code_scan(&codec, spec);
+	Assert(codec.next_integer == list_length(codec.integers));
 }
 
 /* Does a RuntimeFilterScan use any filter?  This is quicker than decoding its spec. */

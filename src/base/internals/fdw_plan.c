@@ -83,6 +83,7 @@ rf_fdw_restart(ForeignScanState *node, const FdwRoutine *routine, ForeignScan *c
 {
 	Plan *original = node->ss.ps.plan;
 
+	Assert(rf_fdw_plan_is_plain((ForeignScan *) original));
 	routine->EndForeignScan(node);
 	node->ss.ps.plan = &copy->scan.plan;
 	routine->BeginForeignScan(node, 0);

@@ -36,6 +36,8 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 	if (state->spec.mode == RF_BUILD_SHARED)
 		memory = memory / 3 * 2;
 
+	Assert(state->phase == RF_BUILD_OFF);
+	Assert(join->plan->plan_node_id == state->spec.join_node_id);
 	state->phase = RF_BUILD_WAITING;
 	state->join = join;
 	state->adaptive = rf_adaptive;

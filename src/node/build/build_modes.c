@@ -28,6 +28,7 @@ publish_filters(RfBuildState *state)
 	state->is_used = true;
 }
 
+/* Drops the keys collected so far, and records why.  Nothing may be published yet. */
 void
 rf_build_give_up(RfBuildState *state, RfOutcome outcome)
 {
@@ -46,6 +47,7 @@ wants_keys(const RfBuildState *state)
 static void
 start_collecting(RfBuildState *state)
 {
+	Assert(state->phase == RF_BUILD_WAITING);
 	if (state->area != NULL)
 		rf_parallel_build_enlist(state->shared);
 	for (int i = 0; i < state->nfilters; i++)
@@ -58,6 +60,7 @@ start_collecting(RfBuildState *state)
 static void
 finish_collecting(RfBuildState *state)
 {
+	Assert(state->phase == RF_BUILD_COLLECTING);
 	state->phase = RF_BUILD_COMPLETE;
 	if (state->area == NULL)
 		publish_filters(state);

@@ -36,12 +36,14 @@ struct RfParallelBuild
 	SharedFilter filters[FLEXIBLE_ARRAY_MEMBER];
 };
 
+/* The bytes of shared memory for a node that builds so many filters. */
 Size
 rf_parallel_build_size(int nfilters)
 {
 	return offsetof(RfParallelBuild, filters) + sizeof(SharedFilter) * nfilters;
 }
 
+/* Sets up that memory in the leader, before any worker has started. */
 void
 rf_parallel_build_init(RfParallelBuild *shared, int nfilters)
 {
@@ -114,6 +116,7 @@ rf_parallel_build_contribute(RfParallelBuild *shared, dsa_area *area,
 
 	SpinLockAcquire(&shared->mutex);
 	shared->contributed++;
+	Assert(shared->contributed <= shared->enlisted);
 	SpinLockRelease(&shared->mutex);
 	return true;
 }

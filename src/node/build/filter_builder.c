@@ -63,6 +63,7 @@ rf_builder_init(RfFilterBuilder *builder, const RfBuildSpec *build,
 							.bloom_factor = rf_bloom_filter_factor};
 }
 
+/* Starts on a filter with no keys.  Any earlier one must have been withdrawn. */
 void
 rf_builder_begin(RfFilterBuilder *builder)
 {
@@ -78,6 +79,7 @@ rf_builder_begin(RfFilterBuilder *builder)
 	MemoryContextSwitchTo(old);
 }
 
+/* Passes the buffered codes on to the collector. */
 void
 rf_builder_flush(RfFilterBuilder *builder)
 {
@@ -158,6 +160,7 @@ rf_builder_export(RfFilterBuilder *builder, RfPartAllocator allocate, void *cont
 	return true;
 }
 
+/* Adds the keys of a part that rf_builder_export() has made, in any process. */
 void
 rf_builder_import(RfFilterBuilder *builder, const RfBuilderPart *part)
 {

@@ -61,9 +61,11 @@ rf_builder_code(const RfFilterBuilder *builder, const int64 *codes)
 	return code;
 }
 
+/* Adds the code of a key to a builder that has been begun. */
 static inline void
 rf_builder_add(RfFilterBuilder *builder, int64 code)
 {
+	Assert(builder->nbuffered < RF_BUFFERED_CODES);
 	builder->buffer[builder->nbuffered++] = code;
 	if (unlikely(builder->nbuffered == RF_BUFFERED_CODES))
 		rf_builder_flush(builder);

@@ -21,6 +21,7 @@ struct RfSpool
 	int next;
 };
 
+/* An empty spool for rows of this type, in the current memory context. */
 RfSpool *
 rf_spool_create(EState *estate, TupleDesc desc)
 {
@@ -54,12 +55,14 @@ rf_spool_next(RfSpool *spool)
 								 false);
 }
 
+/* Has the rows returned again from the first. */
 void
 rf_spool_rewind(RfSpool *spool)
 {
 	spool->next = 0;
 }
 
+/* Forgets the rows, and the one that was last returned. */
 void
 rf_spool_clear(RfSpool *spool)
 {

@@ -60,6 +60,7 @@ enlist_probe(RfScanState *state, RfProbe *probe)
 {
 	const RfUseSpec *use = probe->use;
 
+	Assert(probe->filter != NULL);
 	if (!state->may_filter || !use->test_rows)
 		return;
 	probe->is_held = must_hold(state, use);

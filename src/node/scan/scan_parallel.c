@@ -50,6 +50,7 @@ attach(RfScanState *state, RfSharedScan *shared)
 	rf_scan_close_table(state);
 }
 
+/* The bytes of shared memory that the node needs.  May read an input ahead. */
 Size
 rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context)
 {
@@ -85,6 +86,7 @@ before_launch(const RfScanState *state, ParallelContext *context)
 		rf_choose_workers(state->shared_range, context);
 }
 
+/* Sets that memory up in the leader, before the first launch of workers. */
 void
 rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *memory)
 {
@@ -100,6 +102,7 @@ rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *me
 	before_launch(state, context);
 }
 
+/* The same before each later launch, when no worker is running. */
 void
 rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *memory)
 {
@@ -111,6 +114,7 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 	before_launch(state, context);
 }
 
+/* Attaches a worker to that memory, before its first fetch. */
 void
 rf_scan_initialize_worker(CustomScanState *node, shm_toc *toc, void *memory)
 {

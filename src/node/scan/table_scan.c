@@ -64,6 +64,7 @@ rf_table_scan_start(RfTableScan *scan)
 void
 rf_table_scan_add_filter(RfTableScan *scan, RfProbe *probe)
 {
+	Assert(!probe->use->after_quals);
 	rf_probe_prepare_for_batches(probe, scan->source);
 	rf_steps_add(&scan->steps, &probe->step);
 	scan->has_filters = true;

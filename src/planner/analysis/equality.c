@@ -145,6 +145,7 @@ add_parameter_clauses(RfNode *join)
 	}
 }
 
+/* An RfEquality for each of a join's clauses that a filter could go by. */
 List *
 rf_join_equalities(RfNode *join)
 {

@@ -60,6 +60,7 @@ surviving_share(RfNode *node)
 	return share;
 }
 
+/* The rows that a node is expected to return under the filters accepted so far. */
 double
 rf_surviving_rows(const RfNode *node)
 {

@@ -231,6 +231,7 @@ may_be_long(RfNode *node, const RfKey *key, bool in_doubt)
 	return in_doubt && get_typlen(exprType((Node *) key->expr)) == -1;
 }
 
+/* Is it certain that none of a source's keys is a long string? */
 bool
 rf_keys_are_known_short(const RfKeySource *source)
 {

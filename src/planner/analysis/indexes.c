@@ -148,6 +148,7 @@ rf_site_indexes(const RfPlanner *planner, const RfSite *site)
 	return specs;
 }
 
+/* Hooks into the planner, when the library is loaded. */
 void
 rf_indexes_init(void)
 {

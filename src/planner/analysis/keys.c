@@ -122,10 +122,12 @@ rf_expr_enter_input(Expr **expr, int varno)
 	return !context.failed;
 }
 
+/* Appends a key, whose position must be above those of the others. */
 void
 rf_keys_add(RfKeys *keys, const RfKey *key)
 {
 	Assert(keys->count < RF_MAX_COLUMNS);
+	Assert(keys->count == 0 || keys->keys[keys->count - 1].position < key->position);
 	keys->keys[keys->count++] = *key;
 }
 

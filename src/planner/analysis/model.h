@@ -128,6 +128,7 @@ typedef struct RfProposal
 	RfKeys target_keys;
 } RfProposal;
 
+/* Copies both arguments. */
 static inline RfProposal *
 rf_make_proposal(const RfKeySource *source, const RfKeys *target_keys)
 {

@@ -7,12 +7,14 @@
 #include "base/compat.h"
 #include "planner/analysis/plan_kinds.h"
 
+/* Is it one of core's three joins? */
 bool
 rf_is_join(const Plan *plan)
 {
 	return IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop);
 }
 
+/* Is it a node that launches workers? */
 bool
 rf_is_gather(const Plan *plan)
 {

@@ -337,6 +337,7 @@ side_effect_walker(Node *node, void *context)
 	return expression_tree_walker(node, side_effect_walker, context);
 }
 
+/* Would it show if an expression, or a subplan of it, were evaluated less often? */
 bool
 rf_expr_has_side_effects(RfPlanner *planner, Node *expr)
 {

@@ -413,6 +413,7 @@ rf_confirm_trades(const RfPlanner *planner, const List *trades)
 	return true;
 }
 
+/* Puts back the loops that rf_make_trades() has replaced. */
 void
 rf_undo_trades(const List *trades)
 {
