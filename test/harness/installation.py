@@ -90,10 +90,14 @@ class Installation:
         """Build and install a PGXS directory. One in the repository may refer to ../../src and the like."""
         self.add_files(self._stage(directory))
 
-    def _install_extension(self) -> None:
+    def rebuild(self) -> None:
+        """Build self.source again, after a change. Later installations of this process get that build too."""
+        self._install_extension(again=True)
+
+    def _install_extension(self, again: bool = False) -> None:
         """It is built once in a process for each way of building it, however many suites install it."""
         recipe = (*self.make_command(), os.environ.get("COPT"))
-        if recipe not in _BUILT:
+        if again or recipe not in _BUILT:
             kept = tempfile.TemporaryDirectory(prefix="rf-built-")
             atexit.register(kept.cleanup)
             _BUILT[recipe] = shutil.copytree(self._stage(REPOSITORY), Path(kept.name, "stage"))
