@@ -53,6 +53,17 @@
 #define rf_choose_scan_slot(state, ops) ((void) 0)
 #endif
 
+/* There, this does what ExecInitCustomScan() has done over again, for another kind. */
+static inline void
+rf_redo_scan_slot(ScanState *node, const TupleTableSlotOps *ops)
+{
+	node->ps.subPlan = NIL;
+	ExecInitScanTupleSlot(node->ps.state, node,
+						  RelationGetDescr(node->ss_currentRelation), ops);
+	ExecAssignScanProjectionInfo(node);
+	node->ps.qual = ExecInitQual(node->ps.plan->qual, &node->ps);
+}
+
 #if PG_VERSION_NUM >= 160000
 #define rf_tuples_returned(relation) ((relation)->pgstat_info->counts.tuples_returned)
 #else

@@ -7,6 +7,7 @@
 
 #include "nodes/pg_list.h"
 
+/* A new counter needs a line in rf_tally_add(), which also sums those of workers. */
 typedef struct RfTally
 {
 	/* The columns of pg_stat_runtime_filter */
@@ -19,8 +20,8 @@ typedef struct RfTally
 	int64 filters_degraded;
 
 	/* For EXPLAIN */
-	int64 rows_rejected;  /* by conditions, on vectors */
-	int64 rows_rechecked; /* that those have left to the evaluator */
+	int64 removed_on_vectors; /* by conditions */
+	int64 rows_rechecked;	  /* that those have left to the evaluator */
 } RfTally;
 
 typedef struct RfTableKey
@@ -51,7 +52,7 @@ rf_tally_add(RfTally *sum, const RfTally *tally)
 	sum->blocks_skipped += tally->blocks_skipped;
 	sum->filters_paused += tally->filters_paused;
 	sum->filters_degraded += tally->filters_degraded;
-	sum->rows_rejected += tally->rows_rejected;
+	sum->removed_on_vectors += tally->removed_on_vectors;
 	sum->rows_rechecked += tally->rows_rechecked;
 }
 

@@ -8,7 +8,8 @@
  * that remain are put in a slot.
  *
  * To add a source, implement RfSourceMethods in src/source, and choose it in
- * node/scan/table_scan.c.
+ * node/scan/table_scan.c.  The table is always a heap, whose blocks the processes of a
+ * parallel scan share out as PostgreSQL's do; see source/request.h.
  */
 #ifndef RF_BATCH_H
 #define RF_BATCH_H
@@ -27,7 +28,10 @@ typedef struct RfSourceMethods
 	 */
 	double (*prepare_column)(RfBatchSource *source, AttrNumber column);
 
-	/* Begins a pass over the table.  The scan's probes have their filters by now. */
+	/*
+	 * Begins a pass over the table, with an empty selection.  The scan's probes have
+	 * their filters by now.
+	 */
 	void (*start)(RfBatchSource *source);
 
 	/*
@@ -49,7 +53,7 @@ typedef struct RfSourceMethods
 	 */
 	void (*read_column)(RfBatchSource *source, AttrNumber column, RfVector *vector);
 
-	/* Puts a row of the batch in the scan's slot. */
+	/* Puts a row of the batch in the scan's slot, which has TTSOpsBufferHeapTuple. */
 	void (*store_row)(RfBatchSource *source, int row, TupleTableSlot *slot);
 
 	/* Roughly the share of the table that this pass has come through; above zero. */

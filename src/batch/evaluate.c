@@ -17,6 +17,7 @@
 #include "utils/uuid.h"
 
 #include "base/costs.h"
+#include "base/internals/executor_state.h"
 #include "batch/bind.h"
 #include "batch/evaluate.h"
 #include "batch/kernels.h"
@@ -133,9 +134,8 @@ is_at_hand(const Expr *argument, const ExprContext *econtext)
 	const Param *param = (const Param *) argument;
 
 	return IsA(argument, Const) ||
-		   (IsA(argument, Param) &&
-			(param->paramkind == PARAM_EXTERN ||
-			 econtext->ecxt_param_exec_vals[param->paramid].execPlan == NULL));
+		   (IsA(argument, Param) && (param->paramkind == PARAM_EXTERN ||
+									 rf_param_has_value(econtext, param->paramid)));
 }
 
 static void

@@ -3,7 +3,7 @@
  *	  Filters on foreign scans.
  *
  * Append runs a ForeignScan asynchronously only if it is its very child, so no node of
- * ours can go above it.  Instead, the scan gets its own copy of its wrapper's callbacks,
+ * ours can go above it.  Instead, the scan gets its own copy of its FDW's callbacks,
  * of which we take over those that start it.  A scan that is pruned then sends no query,
  * and any other can send the filters along with its query.
  */
@@ -14,6 +14,7 @@
 
 #include "base/explain_count.h"
 #include "base/internals/async_append.h"
+#include "base/internals/fdw_plan.h"
 #include "base/settings.h"
 #include "fdw/foreign_scan.h"
 #include "fdw/pushdown.h"
@@ -93,7 +94,7 @@ request(AsyncRequest *request)
 		ExecAsyncRequestDone(request, NULL);
 }
 
-/* Unless it is told that some parameter has changed, the wrapper may keep its rows. */
+/* Unless it is told that some parameter has changed, the FDW may keep its rows. */
 static void
 rescan(ForeignScanState *node)
 {
@@ -105,8 +106,7 @@ rescan(ForeignScanState *node)
 			node->ss.ps.chgParam, remote->probes[0].use->param + RF_PARAM_IMAGE);
 	remote->started = false;
 	remote->is_rescanned = true;
-
-	stale = rf_expect_stale_answers(remote->is_rescanned ? remote->append : NULL);
+	stale = rf_expect_stale_answers(remote->append);
 	remote->original->ReScanForeignScan(node);
 	rf_discard_stale_answers(remote->append, stale);
 }
@@ -150,7 +150,7 @@ take_over(ForeignScanState *node, int nprobes)
 	remote->routine.ReScanForeignScan = rescan;
 	remote->routine.EndForeignScan = end;
 	remote->routine.ExplainForeignScan = explain;
-	node->fdwroutine = &remote->routine;
+	rf_fdw_replace_routine(node, &remote->routine);
 
 	remote->may_filter = rf_may_filter_rows();
 	remote->may_prune = rf_may_prune_partitions();

@@ -54,7 +54,11 @@ compares_bytes(Oid function, Oid collation)
 	}
 }
 
-/* The encoding of a type under byte equality; RF_ENCODE_FUNCTION if it has none. */
+/*
+ * The encoding of a type under byte equality; RF_ENCODE_FUNCTION if it has none.  A type
+ * that has one can also be tested for equality on vectors and by runtime_filter_passes(),
+ * and its output function is taken never to fail.
+ */
 RfEncoding
 rf_raw_encoding(Oid type)
 {

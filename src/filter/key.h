@@ -14,6 +14,10 @@
 /* The most columns of a join key that one filter combines. */
 #define RF_MAX_COLUMNS 8
 
+/*
+ * The integers come first; see rf_encoding_is_integer().  Any other encoding but the last
+ * needs a case in rf_value_bytes() and in rf_encode_hashed().
+ */
 typedef enum RfEncoding
 {
 	RF_ENCODE_INT8, /* the value itself, sign-extended from this many bits */

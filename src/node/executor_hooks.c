@@ -131,7 +131,7 @@ static void
 run_executor(QueryDesc *query, ScanDirection direction,
 			 uint64 count RF_MORE_RUN_PARAMETERS)
 {
-	if (count > 0 && !query->already_executed && needs_hooks(query))
+	if (count > 0 && needs_hooks(query) && !rf_query_has_run(query))
 		(void) expect_stop(query->planstate, NULL);
 
 	if (previous_run != NULL)

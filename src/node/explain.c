@@ -3,7 +3,8 @@
  *	  What EXPLAIN shows of our nodes.
  *
  * Property names are a promise to programs that read plans.  Text leaves out what is
- * zero, as core does; the other formats always have the same properties.
+ * zero or false, as core does.  The other formats leave out only what does not apply,
+ *such as the index of a scan that has used none.
  */
 #include "postgres.h"
 
@@ -226,7 +227,8 @@ explain_conditions(const RfScanState *state, List *ancestors, ExplainState *es)
 						deparse(node, (Node *) make_ands_explicit(quals), ancestors, es),
 						es);
 	rf_explain_count("Removed on Vectors",
-					 state->tally.rows_rejected + state->workers.rows_rejected, es);
+					 state->tally.removed_on_vectors + state->workers.removed_on_vectors,
+					 es);
 	rf_explain_count("Rechecked in Slots",
 					 state->tally.rows_rechecked + state->workers.rows_rechecked, es);
 }

@@ -6,9 +6,10 @@
  * (placement/), and the plan is rewritten to match (rewrite.c).  If some joins are better
  * made otherwise (paths/), the changed plan goes through the first two once more.
  *
- * Filters are added after the planner, and any other extension's hook, has finished.  A
- * plan that gets no filter is returned untouched.  So is one that is too deep (depth.c),
- * and one that takes too much work gets filters for some of its joins only (effort.c).
+ * All this happens when the planner has finished, and with it the hooks of extensions
+ *that were loaded before ours.  A plan that gets neither a filter nor a vector scan is
+ *returned untouched.  So is one that is too deep (depth.c), and one that takes too much
+ *work gets filters for some of its joins only (effort.c).
  */
 #include "postgres.h"
 

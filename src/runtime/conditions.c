@@ -65,7 +65,7 @@ add_step(RfConditions *conditions, RfCondition *condition, int number)
 		conditions->nsteps > 0 ? &conditions->steps[conditions->nsteps - 1] : NULL;
 	uint64 bit = UINT64CONST(1) << number;
 
-	conditions->vector_quals |= bit;
+	conditions->stepped_quals |= bit;
 	if (last == NULL || !(last->quals & bit >> 1) ||
 		condition->column == InvalidAttrNumber ||
 		condition->column != sole_column(last->condition))

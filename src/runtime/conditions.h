@@ -22,7 +22,7 @@ typedef struct RfConditions
 	RfEvaluator evaluator;
 	int nsteps;
 	RfConditionStep *steps; /* in the order of the quals */
-	uint64 vector_quals;	/* those of all the steps */
+	uint64 stepped_quals;	/* those of all the steps */
 
 	ExprState *all_quals;
 	ExprState *other_quals; /* for a row that is certain to pass the steps */
@@ -48,7 +48,7 @@ extern bool rf_conditions_narrow(RfConditions *conditions, const RfConditionStep
 static inline bool
 rf_conditions_are_settled(const RfConditions *conditions, int row)
 {
-	return conditions->tested_quals == conditions->vector_quals &&
+	return conditions->tested_quals == conditions->stepped_quals &&
 		   !rf_mask_has(&conditions->doubts, row);
 }
 

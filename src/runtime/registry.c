@@ -11,7 +11,7 @@
  */
 #include "postgres.h"
 
-#include "base/internals/join_state.h"
+#include "base/internals/executor_state.h"
 #include "runtime/registry.h"
 #include "spec/spec.h"
 

@@ -228,7 +228,10 @@ is_pruned(const RfProbe *probe)
 	return false;
 }
 
-/* Could a row of the scan pass the filter that this probe has just been given? */
+/*
+ * Could a row of the scan pass the filter that this probe has just been given?  If its
+ * partition is pruned, that is counted in the probe and in the tally.
+ */
 bool
 rf_filter_leaves_rows(RfProbe *probe, bool may_filter, bool may_prune, RfTally *tally)
 {
@@ -246,8 +249,8 @@ rf_filter_leaves_rows(RfProbe *probe, bool may_filter, bool may_prune, RfTally *
 }
 
 /*
- * Gives the probes their filters for a scan that is about to start.  Returns false if no
- * row of it could join.
+ * Gives the probes their filters for a scan that is about to start.  Returns false as
+ * soon as it is clear that no row of it could join; the probes must not be used then.
  */
 bool
 rf_fetch_filters(RfProbe *probes, int nprobes, bool may_filter, bool may_prune,

@@ -62,7 +62,7 @@ rf_keep_pace(RfPacer *pacer)
 	pacer->next += pacer->stride;
 }
 
-/* The same twice, for the one loop that every page is sure to get. */
+/* The same twice, for a loop over the tuples' headers, which is often the only one. */
 static inline void
 rf_keep_double_pace(RfPacer *pacer)
 {

@@ -7,9 +7,9 @@
  * plan node is all that it takes, and connections, transactions and errors remain
  * postgres_fdw's business.
  *
- * Assumes: the layout of its fdw_private, which rf_fdw_plan_is_plain() checks, and that
- * it reads that list only in BeginForeignScan.  A scan with any other layout is sent
- * nothing.
+ * Assumes: the layout of its fdw_private, which rf_fdw_plan_is_plain() checks; a scan
+ *with any other is sent nothing.  And that a scan takes its query from there when it
+ *begins. EXPLAIN reads the original node, so it shows the query without our conditions.
  */
 #include "postgres.h"
 
@@ -88,4 +88,16 @@ rf_fdw_restart(ForeignScanState *node, const FdwRoutine *routine, ForeignScan *c
 	node->ss.ps.plan = &copy->scan.plan;
 	routine->BeginForeignScan(node, 0);
 	node->ss.ps.plan = original;
+}
+
+/*
+ * Has a foreign scan of any kind call these routines from now on.
+ *
+ * Assumes: that the executor looks them up in the node for each call.  One that it had
+ * kept would start the scan unfiltered.
+ */
+void
+rf_fdw_replace_routine(ForeignScanState *node, FdwRoutine *routine)
+{
+	node->fdwroutine = routine;
 }

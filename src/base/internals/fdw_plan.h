@@ -14,5 +14,6 @@ extern ForeignScan *rf_fdw_plan_with_query(const ForeignScan *plan, const char *
 										   List *attnos, List *params);
 extern void rf_fdw_restart(ForeignScanState *node, const FdwRoutine *routine,
 						   ForeignScan *copy);
+extern void rf_fdw_replace_routine(ForeignScanState *node, FdwRoutine *routine);
 
 #endif /* RF_FDW_PLAN_H */

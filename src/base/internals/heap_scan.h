@@ -21,7 +21,8 @@ typedef struct RfHeapRoute
  * The route of a sequential scan that has just been begun or rescanned.
  *
  * Assumes: that these fields are set by then, and that the scan does not mind never being
- * read.  Nothing is written to it.
+ * read.  It is not written to, but the worker's state is the caller's to pass to
+ * table_block_parallelscan_nextpage(), as the scan itself would.
  */
 static inline RfHeapRoute
 rf_heap_route(TableScanDesc scan)

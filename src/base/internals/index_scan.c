@@ -2,8 +2,9 @@
  * index_scan.c
  *	  Looking at the range of one of core's index scans before it runs.
  *
- * Assumes: that the scan evaluates its run-time keys again before it uses them.  Only the
- * number of workers that are launched depends on the answers.
+ * Assumes: that the scan evaluates its run-time keys again before it uses them, and that
+ * ignore_killed_tuples may be cleared in a scan of our own.  Only the number of
+ * workers that are launched depends on the answers.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *	  Two ways to spend less on coming through shared buffers.
  *
  * A block is often in the buffer after the previous block's, and can be pinned there
- * without a lookup in the mapping table.  Core checks the guess under the pin.
+ * without a lookup in the mapping table.  Core checks the guess as it pins.
  *
  * Without huge pages, a worker needs a page table entry for every 4 kB that it reads, and
  * removing them when it exits takes half as long as filtering the pages did.  The leader

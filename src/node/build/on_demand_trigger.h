@@ -8,7 +8,7 @@
 #include "executor/instrument.h"
 #include "nodes/execnodes.h"
 
-#include "base/internals/join_state.h"
+#include "base/internals/executor_state.h"
 #include "runtime/registry.h"
 
 typedef struct RfTrigger

@@ -337,23 +337,10 @@ exec_wrapper(PlanState *node)
 		passes = passes_slot_probes(state, slot,
 									state->stay_close && has_run_far(state, removed));
 		state->rows_read++;
-		if (!node->ps_ExprContext->ecxt_per_tuple_memory->isReset)
-			ResetExprContext(node->ps_ExprContext);
+		rf_reset_if_used(node->ps_ExprContext);
 		if (passes)
 			return slot;
 	}
-}
-
-/* Does what ExecInitCustomScan() did for a virtual slot over again. */
-static void
-switch_to_heap_slot(ScanState *node)
-{
-	node->ps.subPlan = NIL;
-	ExecInitScanTupleSlot(node->ps.state, node,
-						  RelationGetDescr(node->ss_currentRelation),
-						  &TTSOpsBufferHeapTuple);
-	ExecAssignScanProjectionInfo(node);
-	node->ps.qual = ExecInitQual(node->ps.plan->qual, &node->ps);
 }
 
 static void
@@ -374,7 +361,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 		return;
 	}
 	if (!RF_CAN_CHOOSE_SCAN_SLOT)
-		switch_to_heap_slot(&node->ss);
+		rf_redo_scan_slot(&node->ss, &TTSOpsBufferHeapTuple);
 
 	/* Batches go forwards only, under a snapshot that sees the same rows throughout. */
 	if (estate->es_epq_active != NULL || (eflags & EXEC_FLAG_BACKWARD) ||

@@ -94,7 +94,7 @@ run_condition(RfTableScan *scan, RfConditionStep *step)
 
 	if (is_bound)
 		rf_step_count(&scan->steps, &step->step, tested, removed);
-	scan->tally->rows_rejected += removed;
+	scan->tally->removed_on_vectors += removed;
 	InstrCountFiltered1(scan->node, removed);
 	return is_bound;
 }

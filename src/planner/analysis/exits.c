@@ -14,20 +14,20 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
+#include "base/internals/executor_state.h"
 #include "planner/analysis/exits.h"
 
 /* In cpu_tuple_cost: a row, its part of a page, and a simple condition */
 #define PLAIN_ROW_COST 3
 
-/* Does this hash join fetch an outer row before it builds?  See ExecHashJoinImpl(). */
+/* Does this hash join fetch an outer row before it builds? */
 static bool
 looks_first(const Plan *join)
 {
 	JoinType jointype = ((const Join *) join)->jointype;
 
-	return rf_join_discards(jointype, RF_INNER) && !join->parallel_aware &&
-		   (!rf_join_discards(jointype, RF_OUTER) ||
-			outerPlan(join)->startup_cost < innerPlan(join)->total_cost);
+	return rf_hash_join_looks_first(join, !rf_join_discards(jointype, RF_OUTER),
+									!rf_join_discards(jointype, RF_INNER));
 }
 
 /* Is it a hash join that builds before it fetches an outer row? */

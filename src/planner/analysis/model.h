@@ -5,7 +5,9 @@
  * A join that discards the unmatched rows of one input can have a *source* in its other
  * input.  The source's keys are traced down the first input to *sites*, and the sites
  * that are worth it are accepted.  All of this happens on a tree of RfNodes that mirrors
- * the plan, which is touched only at the very end.
+ * the plan.  That is changed only by trades, which can be undone, and at the very end.
+ *
+ * In the planner, "source" always means a key source, never a source of batches.
  */
 #ifndef RF_MODEL_H
 #define RF_MODEL_H
@@ -59,10 +61,10 @@ typedef struct RfNode
 
 	List *sites;		  /* accepted here */
 	List *sources;		  /* that collect its output */
-	bool is_vector_scan;  /* it has no site, but is replaced for its own conditions */
 	bool read_ahead;	  /* one of them does so ahead of the plan's own order */
 	bool reduced;		  /* by a filter from above, here or further down */
 	bool filtered_in_run; /* and that filter can be rebuilt */
+	bool is_vector_scan;  /* it has no site, but is replaced for its own conditions */
 
 	/* For effort.c */
 	int leaves;			  /* nodes at or below it that have no children */

@@ -23,8 +23,8 @@
 typedef struct Above
 {
 	RfNode *parent;
-	int levels_left; /* before the plan is too deep */
-	bool foreign;	 /* below a node whose provider may depend on its children */
+	int levels_left;   /* before the plan is too deep */
+	bool has_provider; /* that of a custom or foreign scan may depend on its children */
 	bool in_gather;
 	double divisor; /* by which the planner has divided the rows of a partial plan */
 	double loops;
@@ -139,7 +139,7 @@ mirror_children(RfPlanner *planner, RfNode *node, Above above)
 	}
 
 	above.parent = node;
-	above.foreign |= IsA(plan, CustomScan) || IsA(plan, ForeignScan);
+	above.has_provider |= IsA(plan, CustomScan) || IsA(plan, ForeignScan);
 	if (rf_is_gather(plan))
 	{
 		above.in_gather = true;
@@ -191,7 +191,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 {
 	RfNode *node = palloc0(sizeof(RfNode));
 	Plan *plan = *link;
-	bool is_candidate = IsA(plan, SeqScan) && plan->qual != NIL && !above.foreign;
+	bool is_candidate = IsA(plan, SeqScan) && plan->qual != NIL && !above.has_provider;
 	double rows_below = 0;
 	ListCell *cell;
 
@@ -205,7 +205,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 	node->may_stop_early = above.may_stop_early;
 	if (above.parent != NULL)
 		above.parent->children = lappend(above.parent->children, node);
-	if (rf_is_join(plan) && !above.foreign)
+	if (rf_is_join(plan) && !above.has_provider)
 		planner->joins = lappend(planner->joins, node);
 	planner->last_node_id = Max(planner->last_node_id, plan->plan_node_id);
 	note_init_plans(planner, plan);
