@@ -85,6 +85,12 @@ SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 500) i',
 FROM generate_series(1, 140) n \gexec
 SELECT on_vectors('SELECT c1 FROM wide WHERE c63 < 50 AND c64 > 3 AND c65 IS NOT NULL AND c130 < 100 AND c3 <> 2');
 
+-- A column at a fixed offset is not there in a tuple that has a NULL or lacks it.  A dead row is not seen.
+CREATE TEMP TABLE narrow AS SELECT nullif(i, 400) AS a, i AS b FROM generate_series(1, 500) i;
+ALTER TABLE narrow ADD COLUMN c int DEFAULT 7;
+DELETE FROM narrow WHERE b = 399;
+SELECT on_vectors('SELECT b FROM narrow WHERE b BETWEEN 399 AND 401'), on_vectors('SELECT b FROM narrow WHERE c = 7');
+
 -- Filtered scans test them too, and so do those that feed a build.  They count their rows as PostgreSQL does.
 CREATE FUNCTION counts_of(statement text, filtering bool) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
@@ -135,9 +141,17 @@ SELECT on_vectors($$ SELECT EXISTS (SELECT FROM sale WHERE id > 100 + n AND id =
                      FROM generate_series(1, 5) n, (SELECT array_agg(i) FROM generate_series(120, 5000) i) s (list) $$);
 
 -- With a switch off, the cached plan evaluates every qual.
-SELECT setting, set_config('runtime_filter.' || setting, 'off', false), on_vectors('EXECUTE search(-3, ''w1%'')'),
-       set_config('runtime_filter.' || setting, 'on', false)
-FROM unnest('{enabled, dynamic_semijoin_reduction, vector_conditions}'::text[]) setting;
+CREATE FUNCTION pg_temp.run_without(setting text) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  node jsonb;
+BEGIN
+  PERFORM set_config('runtime_filter.' || setting, 'off', true);
+  node := plan_of('EXECUTE search(-3, ''w1%'')') -> 'Plan';
+  PERFORM set_config('runtime_filter.' || setting, 'on', true);
+  RETURN jsonb_build_array(node -> 'Node Type', (node -> 'Actual Rows')::int, node -> 'Removed on Vectors');
+END $$;
+SELECT setting, pg_temp.run_without(setting)
+FROM unnest('{remote_pushdown, enabled, dynamic_semijoin_reduction, vector_conditions}'::text[]) setting;
 RESET plan_cache_mode;
 SET runtime_filter.vector_conditions = off;
 SELECT on_vectors('SELECT id FROM event WHERE flag'), on_vectors(:'builds');

@@ -56,6 +56,15 @@ FROM unnest('{key_first, key_last}'::text[]) relation,
      format('SELECT amount FROM shop JOIN %I ON shop.id = shop_id WHERE region_id < 4', relation) statement;
 DROP TABLE key_first, key_last;
 
+-- A scan must hash every key, which takes more of the table's rows to pay for if that is dear.
+CREATE TABLE dear_key AS SELECT shop_id, shop_id::float8 AS place, amount FROM visit;
+CREATE INDEX ON dear_key (shop_id);
+CREATE INDEX ON dear_key (place);
+ANALYZE dear_key;
+SELECT key, traded(format('SELECT sum(amount) FROM shop JOIN dear_key ON shop.id = %s WHERE region_id < 4', key))
+FROM unnest('{shop_id, place}'::text[]) key;
+DROP TABLE dear_key;
+
 -- Nor is a loop traded if either side's keys may be long.  A few that statistics hide do not cost it its filter.
 CREATE TABLE short_key AS SELECT md5(shop_id::text) AS key, shop_id, amount FROM visit;
 CREATE TABLE long_key AS TABLE short_key;
@@ -109,6 +118,25 @@ SELECT traded(statement) FROM unnest(ARRAY[
 SELECT traded('SELECT sum(amount) ' || :'join');
 DROP INDEX shop_region_id_name_idx;
 BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT traded(:'query');
+ROLLBACK;
+
+-- Nor where the outer input has side effects, changes between rescans, or might be given up after its first row.
+\set third 'SELECT sum(amount) FROM shop JOIN visit ON shop.id = shop_id WHERE '
+SELECT traded(:'third' || 'region_id + 0 < 6'), traded(:'third' || 'region_id + random() < 6');
+SELECT traded('SELECT (' || :'third' || 'region_id < n) FROM generate_series(5, 6) n');
+CREATE TEMP TABLE padded_shop AS SELECT id % 1000 AS id, id AS n FROM generate_series(0, 29999) id;
+ANALYZE padded_shop;
+SET join_collapse_limit = 1;
+SELECT traded(format('SELECT sum(amount), min(name) FROM padded_shop s JOIN visit ON s.id = shop_id AND n < 300
+                      %s JOIN region ON region.id = greatest(amount, n) AND name <> ''''', kind))
+FROM unnest('{LEFT, INNER}'::text[]) kind;
+RESET join_collapse_limit;
+
+-- Nor where rows would be locked in another order, or are hidden by a policy.
+SELECT traded(:'query' || ' ORDER BY amount'), traded(:'query' || ' ORDER BY amount FOR SHARE OF shop');
+BEGIN;
+ALTER TABLE shop ENABLE ROW LEVEL SECURITY;
 SELECT traded(:'query');
 ROLLBACK;
 

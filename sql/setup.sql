@@ -111,7 +111,7 @@ BEGIN
         INTO report FROM plan_of(statement, 'ANALYZE, TIMING OFF') plan;
       ELSE
         EXECUTE CASE WHEN result IS NULL THEN 'CREATE TEMP TABLE result AS ' ELSE '' END || statement;
-        EXECUTE format('SELECT array_agg(r::text ORDER BY r::text) FROM (%s) r',
+        EXECUTE format('SELECT array_agg(ROW(r.*)::text ORDER BY ROW(r.*)::text) FROM (%s) r',
                        coalesce(result, 'TABLE result')) INTO rows;
         outcome := coalesce(cardinality(rows), 0) || ' rows';
       END IF;
@@ -135,5 +135,5 @@ SET runtime_filter.bigtable_minsize_semijoin_reduction = 0;
 SET runtime_filter.cost_aware = off;
 SELECT compare('SELECT sale.id FROM sale JOIN shop ON shop.id = shop_id WHERE region_id = 7');
 
--- The helper notices a difference.
-SELECT compare($$ SELECT current_setting('runtime_filter.enabled') $$);
+-- The helper notices a difference in any column.
+SELECT compare($$ SELECT 1 AS r, current_setting('runtime_filter.enabled') $$);

@@ -67,7 +67,8 @@ class OptionsTest(unittest.TestCase):
             self.bench("--scale", "1", "--no-variants", "--set", "a=b").ignore(
                 "why", "scale", "runs", "no_variants", "skip", "set", "server_set")
         self.assertEqual(output.getvalue().splitlines(),
-                         [f"warning: --{name} has no effect: why" for name in ("scale", "no-variants", "set")])
+                         [f"warning: --{name} has no effect: why"
+                          for name in ("scale", "no-variants", "set")])
 
     def test_skip(self) -> None:
         names = ["q1", "q2", "q10", "other"]

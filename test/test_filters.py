@@ -120,7 +120,8 @@ class FilterTest(unittest.TestCase):
             WITH edge AS (SELECT unnest('{-9223372036854775808, -1, 0, 9223372036854775807}'::int8[]) AS code),
             batch AS (
                 SELECT (ARRAY(TABLE edge) || keys || others)[1:length] AS codes
-                FROM sample, unnest('{0, 1, 3, 4, 5, 63, 64, 65, 130, 1280}'::int[]) length WHERE n <= 5000)
+                FROM sample, unnest('{0, 1, 3, 4, 5, 63, 64, 65, 130, 1280}'::int[]) length
+                WHERE n <= 5000)
             SELECT DISTINCT codes_in_range(codes, low, high, portable) =
                 ARRAY(SELECT code FROM unnest(codes) code WHERE code BETWEEN low AND high)
             FROM batch, unnest(codes[1:6]) low, unnest(codes[1:6]) high, unnest('{t, f}'::bool[]) portable

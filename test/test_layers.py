@@ -38,7 +38,8 @@ class LayersTest(unittest.TestCase):
         self.assertIn("a circle of includes", found)
 
     def test_a_shared_header_cannot_hide_a_circle(self):
-        self.assertEqual(problems_of({"skip/a.h": "extern int rf_b(void);\n", "skip/b.c": "int\nrf_b(void)\n"}),
+        files = {"skip/a.h": "extern int rf_b(void);\n", "skip/b.c": "int\nrf_b(void)\n"}
+        self.assertEqual(problems_of(files),
                          ["skip/a.h: declares rf_b(), which skip/a.c does not define"])
 
     def test_a_new_folder_needs_a_place(self):

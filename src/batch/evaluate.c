@@ -275,12 +275,10 @@ test_column(RfEvaluator *evaluator, const RfCondition *leaf, RfVerdict *verdict)
 {
 	const RfVector *vector = &evaluator->vector;
 	int count = evaluator->source->nselected;
-	RfMask matches;
-	RfMask doubts;
+	RfMask matches = {0};
+	RfMask doubts = {0};
 
 	read_column(evaluator, leaf);
-	rf_mask_fill(&matches, count, false);
-	rf_mask_fill(&doubts, count, false);
 	if (leaf->test.kind == RF_TEST_RANK)
 		match_rank(leaf, vector, &matches, &doubts);
 	else if (leaf->test.kind == RF_TEST_SET && leaf->ordering != RF_ORDER_NONE)
@@ -345,7 +343,7 @@ evaluate(RfEvaluator *evaluator, RfCondition *condition, bool is_reached,
 	evaluate(evaluator, linitial(condition->parts), is_reached, verdict);
 	for_each_from(cell, condition->parts, 1)
 	{
-		RfVerdict part;
+		RfVerdict part = {0};
 
 		if (rf_mask_is(is_or ? &verdict->certain : &verdict->possible, count, is_or))
 			return;

@@ -183,7 +183,7 @@ bool
 rf_conditions_narrow(RfConditions *conditions, const RfConditionStep *step)
 {
 	RfBatchSource *source = conditions->evaluator.source;
-	RfVerdict verdict;
+	RfVerdict verdict = {0};
 	RfMask doubts;
 	bool is_bound;
 	int i;

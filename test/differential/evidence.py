@@ -20,7 +20,8 @@ EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED,
            SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
-             SKIPPED_BLOCKS: "Blocks Skipped", ON_VECTORS: "Removed on Vectors", RECHECKED: "Rechecked in Slots"}
+             SKIPPED_BLOCKS: "Blocks Skipped", ON_VECTORS: "Removed on Vectors",
+             RECHECKED: "Rechecked in Slots"}
 
 
 def effects(plan: Plan, settings: Settings) -> set[str]:

@@ -74,7 +74,8 @@ def create_measured(dice: Dice) -> tuple[list[str], list[Measure]]:
            f"CREATE TABLE {TABLE} (id int, gone {dice.choice(['int2', 'text'])} DEFAULT '1', g int2, "
            f"{', '.join(f'{m.name} {m.type}' for m in early)}) WITH (autovacuum_enabled = off)",
            insert(early, 1, 60)]
-    ddl += [f"ALTER TABLE {TABLE} ADD {m.name} {m.type}" + f" DEFAULT {_literal(dice, m.type)}" * dice.chance(0.7)
+    ddl += [f"ALTER TABLE {TABLE} ADD {m.name} {m.type}"
+            + f" DEFAULT {_literal(dice, m.type)}" * dice.chance(0.7)
             for m in measures[len(early):]]
     ddl += [f"ALTER TABLE {TABLE} DROP gone"] * dice.chance(0.4)
     ddl += [insert(measures, 61, 700), f"DELETE FROM {TABLE} WHERE id % 13 = 5",
@@ -87,7 +88,8 @@ def _stored_value(dice: Dice, measure: Measure, null_share: float) -> str:
     chance = f"abs(hashint8(i * 1000 + {dice.randrange(1000)}))"
     value = f"(ARRAY[{', '.join(choices)}])[1 + {chance} % {len(choices)}]"
     if measure.type in _LONG and dice.chance(0.4):
-        value = f"CASE WHEN i % 97 = {dice.randrange(97)} THEN ({_LONG[measure.type]})::{measure.type} ELSE {value} END"
+        long = f"({_LONG[measure.type]})::{measure.type}"
+        value = f"CASE WHEN i % 97 = {dice.randrange(97)} THEN {long} ELSE {value} END"
     return f"CASE WHEN {chance} / 100 % 100 >= {null_share * 100} THEN {value} END"
 
 
@@ -127,8 +129,9 @@ class Conditions:
         dice, kind, column = self.dice, _KIND_OF[measure.type], f"m.{measure.name}"
         other = dice.choice([measure.type, *kind.values])
         negation = "NOT " * dice.chance(0.25)
-        form = dice.weighted({"comparison": 10, "between": 3, "list": 3, "array": 2, "null": 1.5, "optional": 1,
-                              "boolean": 20 * (measure.type == "bool"), "like": 8 * kind.has_patterns})
+        form = dice.weighted({"comparison": 10, "between": 3, "list": 3, "array": 2, "null": 1.5,
+                              "optional": 1, "boolean": 20 * (measure.type == "bool"),
+                              "like": 8 * kind.has_patterns})
         if form == "between":
             return f"{column} {negation}BETWEEN {self._value(other)} AND {self._value(other)}"
         if form == "list":
@@ -141,7 +144,8 @@ class Conditions:
             value = self._value(other)
             return f"({value} IS NULL OR {column} = {value})"
         if form == "boolean":
-            return dice.choice([negation + column, *(f"{column} IS {negation}{v}" for v in ("TRUE", "FALSE", "UNKNOWN"))])
+            tests = [f"{column} IS {negation}{truth}" for truth in ("TRUE", "FALSE", "UNKNOWN")]
+            return dice.choice([negation + column, *tests])
         if form == "like":
             pattern = f"'{dice.choice(_PATTERNS)}'"
             return f"{column} {negation}LIKE {dice.choice([pattern, pattern, f'(SELECT {pattern})'])}"

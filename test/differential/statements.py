@@ -185,7 +185,8 @@ def _measuring(scope: Scope) -> Case:
     dice = scope.dice
     reference = dice.weighted({"": 5, "${}": 2, "o.column{}": 2})
     conditions = Conditions(dice, scope.schema.measures, reference, [] if reference else None)
-    joined = dice.weighted({"": 5, " JOIN dim0 d ON d.id = m.id AND d.g < 5": 2, " JOIN plain p ON p.id = m.id": 2})
+    joined = dice.weighted({"": 5, " JOIN dim0 d ON d.id = m.id AND d.g < 5": 2,
+                            " JOIN plain p ON p.id = m.id": 2})
     scope.pairs += 500000 * bool(joined)
     query = f"SELECT count(*), sum(hashint4(m.id)) FROM {MEASURED} m{joined} WHERE {conditions.where()}"
     zone: Settings = {"timezone": dice.choice(["UTC", "Pacific/Apia", "Europe/London"])}
@@ -196,7 +197,8 @@ def _measuring(scope: Scope) -> Case:
         runs = [f"EXECUTE query{row}" for row in rows]
         return Case(runs, runs[0], [f"PREPARE query({', '.join(conditions.arguments)}) AS {query}"],
                     {**zone, "plan_cache_mode": "force_generic_plan"})
-    return replace(_single(f"SELECT s.* FROM (VALUES {', '.join(rows)}) o, LATERAL ({query}) s"), planner=zone)
+    lateral = f"SELECT s.* FROM (VALUES {', '.join(rows)}) o, LATERAL ({query}) s"
+    return replace(_single(lateral), planner=zone)
 
 
 def _locking(scope: Scope) -> Case:

@@ -46,8 +46,8 @@ _BY_FILE = {
     ],
     "planner/paths/trades.c": [
         ("trades", "costing", "if (!rf_cost_aware", "if (true"),
-        ("trade-margin", "costing", "!wins(planner, trade, inner->sites)", "false"),
-        ("trade-confirmed", "costing", "if (!wins(planner, trade, site->node->sites))", "if (false)"),
+        ("trade-margin", "costing", "* MARGIN < trade->loop_cost", "> 0"),
+        ("trade-key-cost", "costing", "if (!wins(planner, trade, site->node->sites))", "if (false)"),
         ("trade-key-list", "costing", "!keys_fit(trade, outer, column)", "false"),
         ("trade-conditions", "costing", "!may_scan(inner, column, trade->table->rel)", "false"),
         ("trade-errors", "costing", "may_fail_in_new_order(planner, join)", "false"),
@@ -57,7 +57,6 @@ _BY_FILE = {
         ("trade-rescans", "costing", "!rf_is_invariant(planner, join)", "false"),
         ("trade-side-effects", "costing", "rf_has_side_effects(planner, join)", "false"),
         ("trade-row-security", "costing", "rf_statement_hides_rows(planner)", "false"),
-        ("trade-limit", "costing", "!join->may_stop_early", "true"),
         ("trade-serializable", "costing", "IsolationIsSerializable()", "false"),
         ("trade-row-locks", "costing", "planner->stmt->rowMarks != NIL", "false"),
         ("trade-long-keys", "costing", "!rf_keys_are_known_short(site->source)", "false"),
@@ -70,6 +69,9 @@ _BY_FILE = {
          "else if (rf_expr_can_fail(lfirst(cell)))", "else if (false)"),
         ("vector-settings", "conditions",
          "if (!contain_mutable_functions((Node *) node->plan->qual))", "if (true)"),
+    ],
+    "planner/planner_hooks.c": [
+        ("trade-confirmed", "costing", "rf_confirm_trades(second, trades)", "true"),
     ],
     "planner/rewrite.c": [
         ("scrolling", "conditions", "scan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;", ";"),

@@ -22,7 +22,7 @@ _SUM = "SELECT count(*), sum(amount) FROM payment WHERE "
 _CASES = [
     *(Case(name, _SUM + condition) for name, condition in _CONDITIONS.items()),
     # The planner expects one row in 200.
-    Case("passes-all", _SUM + "created_at >= (SELECT timestamptz '-infinity') AND created_at <= (SELECT now())",
+    Case("passes-all", _SUM + "created_at BETWEEN (SELECT timestamptz '-infinity') AND (SELECT now())",
          in_mean=False),
 ]
 

@@ -42,8 +42,10 @@ rf_scan_counts_would_leak(const RfScanState *state)
 List *
 rf_scan_vector_quals(const RfScanState *state)
 {
-	/* A batch is counted at once, and under a LIMIT that would count rows not yet
-	 * reached. */
+	/*
+	 * A condition counts what it removes from a whole batch.  If the scan then stops
+	 * early, that tells of hidden rows which PostgreSQL would not have come to.
+	 */
 	if (!state->may_filter || rf_scan_counts_would_leak(state))
 		return NIL;
 	return rf_vector_quals(state->css.ss.ps.plan->qual, &state->spec, state->may_suspend);
