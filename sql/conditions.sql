@@ -85,11 +85,13 @@ SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 500) i',
 FROM generate_series(1, 140) n \gexec
 SELECT on_vectors('SELECT c1 FROM wide WHERE c63 < 50 AND c64 > 3 AND c65 IS NOT NULL AND c130 < 100 AND c3 <> 2');
 
--- A column at a fixed offset is not there in a tuple that has a NULL or lacks it.  A dead row is not seen.
+-- A column at a fixed offset is not there in a tuple that has a NULL or lacks it.  A deleted row is not seen.
 CREATE TEMP TABLE narrow AS SELECT nullif(i, 400) AS a, i AS b FROM generate_series(1, 500) i;
 ALTER TABLE narrow ADD COLUMN c int DEFAULT 7;
+BEGIN;
 DELETE FROM narrow WHERE b = 399;
 SELECT on_vectors('SELECT b FROM narrow WHERE b BETWEEN 399 AND 401'), on_vectors('SELECT b FROM narrow WHERE c = 7');
+COMMIT;
 
 -- Filtered scans test them too, and so do those that feed a build.  They count their rows as PostgreSQL does.
 CREATE FUNCTION counts_of(statement text, filtering bool) RETURNS jsonb LANGUAGE plpgsql AS $$

@@ -58,12 +58,14 @@ DROP TABLE key_first, key_last;
 
 -- A scan must hash every key, which takes more of the table's rows to pay for if that is dear.
 CREATE TABLE dear_key AS SELECT shop_id, shop_id::float8 AS place, amount FROM visit;
+CREATE TABLE dear_shop AS SELECT id AS shop_id, id::float8 AS place, region_id FROM shop;
 CREATE INDEX ON dear_key (shop_id);
 CREATE INDEX ON dear_key (place);
-ANALYZE dear_key;
-SELECT key, traded(format('SELECT sum(amount) FROM shop JOIN dear_key ON shop.id = %s WHERE region_id < 4', key))
-FROM unnest('{shop_id, place}'::text[]) key;
-DROP TABLE dear_key;
+ANALYZE dear_key, dear_shop;
+SELECT key, regions,
+       traded(format('SELECT sum(amount) FROM dear_shop JOIN dear_key USING (%s) WHERE region_id < %s', key, regions))
+FROM unnest('{shop_id, place}'::text[]) key, unnest('{2, 4}'::int[]) regions ORDER BY 1, 2;
+DROP TABLE dear_key, dear_shop;
 
 -- Nor is a loop traded if either side's keys may be long.  A few that statistics hide do not cost it its filter.
 CREATE TABLE short_key AS SELECT md5(shop_id::text) AS key, shop_id, amount FROM visit;
@@ -128,13 +130,14 @@ SELECT traded('SELECT (' || :'third' || 'region_id < n) FROM generate_series(5, 
 CREATE TEMP TABLE padded_shop AS SELECT id % 1000 AS id, id AS n FROM generate_series(0, 29999) id;
 ANALYZE padded_shop;
 SET join_collapse_limit = 1;
-SELECT traded(format('SELECT sum(amount), min(name) FROM padded_shop s JOIN visit ON s.id = shop_id AND n < 300
-                      %s JOIN region ON region.id = greatest(amount, n) AND name <> ''''', kind))
+SELECT traded(format('SELECT sum(amount), min(colour) FROM padded_shop s JOIN visit ON s.id = shop_id AND n < 300
+                      %s JOIN item ON item.id = amount AND colour >= 0', kind))
 FROM unnest('{LEFT, INNER}'::text[]) kind;
 RESET join_collapse_limit;
 
 -- Nor where rows would be locked in another order, or are hidden by a policy.
-SELECT traded(:'query' || ' ORDER BY amount'), traded(:'query' || ' ORDER BY amount FOR SHARE OF shop');
+SELECT traded('SELECT * FROM region WHERE id IN (SELECT amount ' || :'join' || ' OFFSET 0) ' || locking)
+FROM unnest('{"", FOR SHARE}'::text[]) locking;
 BEGIN;
 ALTER TABLE shop ENABLE ROW LEVEL SECURITY;
 SELECT traded(:'query');

@@ -117,7 +117,7 @@ class FilterTest(unittest.TestCase):
 
     def test_both_range_kernels_select_what_between_does(self) -> None:
         verdicts = self.session.run("""
-            WITH edge AS (SELECT unnest('{-9223372036854775808, -1, 0, 9223372036854775807}'::int8[]) AS code),
+            WITH edge (code) AS (SELECT unnest('{-9223372036854775808, -1, 0, 9223372036854775807}'::int8[])),
             batch AS (
                 SELECT (ARRAY(TABLE edge) || keys || others)[1:length] AS codes
                 FROM sample, unnest('{0, 1, 3, 4, 5, 63, 64, 65, 130, 1280}'::int[]) length
