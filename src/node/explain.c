@@ -4,7 +4,7 @@
  *
  * Property names are a promise to programs that read plans.  Text leaves out what is
  * zero or false, as core does.  The other formats leave out only what does not apply,
- *such as the index of a scan that has used none.
+ * such as the index of a scan that has used none.
  */
 #include "postgres.h"
 

@@ -7,9 +7,9 @@
  * made otherwise (paths/), the changed plan goes through the first two once more.
  *
  * All this happens when the planner has finished, and with it the hooks of extensions
- *that were loaded before ours.  A plan that gets neither a filter nor a vector scan is
- *returned untouched.  So is one that is too deep (depth.c), and one that takes too much
- *work gets filters for some of its joins only (effort.c).
+ * that were loaded before ours.  A plan that gets neither a filter nor a vector scan is
+ * returned untouched.  So is one that is too deep (depth.c), and one that takes too much
+ * work gets filters for some of its joins only (effort.c).
  */
 #include "postgres.h"
 

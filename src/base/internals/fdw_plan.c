@@ -8,8 +8,8 @@
  * postgres_fdw's business.
  *
  * Assumes: the layout of its fdw_private, which rf_fdw_plan_is_plain() checks; a scan
- *with any other is sent nothing.  And that a scan takes its query from there when it
- *begins. EXPLAIN reads the original node, so it shows the query without our conditions.
+ * with any other is sent nothing.  And that a scan takes its query from there when it
+ * begins.  EXPLAIN reads the original node, so it shows the query without our conditions.
  */
 #include "postgres.h"
 
