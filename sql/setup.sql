@@ -14,6 +14,9 @@ ALTER DATABASE :"DBNAME" SET work_mem = '4MB';
 ALTER DATABASE :"DBNAME" SET hash_mem_multiplier = 2;
 ALTER DATABASE :"DBNAME" SET jit = off;
 
+-- The tests of the column cache turn it on; the others are about the heap.
+ALTER DATABASE :"DBNAME" SET runtime_filter.column_cache = off;
+
 -- A region has 5% of the shops and a colour 10% of the items, independently.
 -- ANALYZE reads the whole of a table of up to 30,000 rows, so estimates repeat.
 CREATE TABLE region AS

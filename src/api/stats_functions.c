@@ -1,6 +1,6 @@
 /*
  * stats_functions.c
- *	  The functions behind pg_stat_runtime_filter.
+ *	  The functions behind pg_stat_runtime_filter and pg_stat_runtime_filter_cache.
  */
 #include "postgres.h"
 
@@ -11,9 +11,11 @@
 #include "utils/rls.h"
 
 #include "base/stats.h"
+#include "cache/census.h"
 
 PG_FUNCTION_INFO_V1(rf_stats);
 PG_FUNCTION_INFO_V1(rf_stats_reset);
+PG_FUNCTION_INFO_V1(rf_cache_stats);
 
 /* Counts of rows say something about them, so they are for those who may see them all. */
 static bool
@@ -72,4 +74,31 @@ rf_stats_reset(PG_FUNCTION_ARGS)
 {
 	rf_stats_clear();
 	PG_RETURN_VOID();
+}
+
+/* Returns a row for each cached column of the tables whose counts the user may see. */
+Datum
+rf_cache_stats(PG_FUNCTION_ARGS)
+{
+	const ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(cell, rf_take_census())
+	{
+		const RfColumnCensus *census = lfirst(cell);
+		Datum values[] = {ObjectIdGetDatum(census->key.database),
+						  ObjectIdGetDatum(census->key.table),
+						  Int16GetDatum(census->column),
+						  Int64GetDatum(census->blocks_cached),
+						  Int64GetDatum(census->blocks_bounded),
+						  Int64GetDatum(census->bytes),
+						  Int64GetDatum(census->hits),
+						  Int64GetDatum(census->blocks_stale)};
+		bool nulls[lengthof(values)] = {[2] = census->column == InvalidAttrNumber};
+
+		if (may_see(&census->key))
+			tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+	return (Datum) 0;
 }

@@ -22,6 +22,7 @@
 #include "storage/bufmgr.h"
 #include "storage/predicate.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
@@ -157,8 +158,26 @@ rf_tbm_next_block(TBMPrivateIterator *iterator, OffsetNumber *offsets, int *noff
 
 #if PG_VERSION_NUM >= 160000
 #define rf_table_locator(table) ((table)->rd_locator)
+#define rf_table_tablespace(table) ((table)->rd_locator.spcOid)
+#define rf_table_file(table) ((table)->rd_locator.relNumber)
 #else
 #define rf_table_locator(table) ((table)->rd_node)
+#define rf_table_tablespace(table) ((table)->rd_node.spcNode)
+#define rf_table_file(table) ((table)->rd_node.relNode)
+#endif
+
+/* May VACUUM remove rows that an old snapshot sees? */
+#if PG_VERSION_NUM >= 170000
+#define rf_snapshots_can_expire() false
+#else
+#define rf_snapshots_can_expire() (old_snapshot_threshold >= 0)
+#endif
+
+/* Needs utils/acl.h and catalog/pg_class.h. */
+#if PG_VERSION_NUM >= 160000
+#define rf_owns_table(table, role) object_ownercheck(RelationRelationId, table, role)
+#else
+#define rf_owns_table(table, role) pg_class_ownercheck(table, role)
 #endif
 
 /* For pg_stat_io; needs storage/buf_internals.h. */

@@ -37,6 +37,12 @@
 #define RF_SLOT_TEST_COST 6	   /* to test a row in a slot instead */
 #define RF_STORE_COST 20	   /* to store, deform and project a row that passes */
 
+/* The column cache, for each row */
+#define RF_CACHED_TEST_COST 1.5 /* to test it there */
+#define RF_PACKING_COST 4		/* to fill a column that is passed by value */
+#define RF_DICTIONARY_COST 12	/* or any other */
+#define RF_BYTE_COPY_COST 0.5	/* more, for each byte of that */
+
 /* Keys and conditions on strings */
 #define RF_HASH_COST 10			/* to hash a short one ourselves */
 #define RF_HASH_CALL_COST 30	/* to call a type's hash function */
@@ -48,6 +54,7 @@
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */
 #define RF_OPERATOR_COST 10 /* this is cpu_operator_cost */
+#define RF_DEFORM_COST 2	/* for each attribute up to the last that is read */
 #define RF_NODE_COST 15		/* for a row, in a node that does any work on it */
 #define RF_BUILD_COST 100	/* to put a key in a hash table and a list */
 #define RF_RESCAN_COST 200	/* to start a nested loop's lookup for an outer row */

@@ -21,6 +21,9 @@ bool rf_adaptive = true;
 bool rf_cost_aware = true;
 bool rf_remote_pushdown = true;
 bool rf_vector_conditions = true;
+bool rf_column_cache = true;
+int rf_cache_size = 1024 * 1024;
+bool rf_cache_size_is_new = false;
 bool rf_dynamic_partition_pruning = true;
 bool rf_dynamic_partition_pruning_extended = true;
 int rf_dynamic_partition_pruning_max_event_size = 1024 * 1024;
@@ -48,6 +51,12 @@ define_real(const char *name, double *variable, double min, double max,
 							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 }
 
+static void
+assign_cache_size(int value, void *extra)
+{
+	rf_cache_size_is_new = true;
+}
+
 /* Defines the settings, when the library is loaded. */
 void
 rf_settings_init(void)
@@ -63,6 +72,8 @@ rf_settings_init(void)
 				"Sends filters to postgres_fdw servers.");
 	define_bool("runtime_filter.vector_conditions", &rf_vector_conditions,
 				"Replaces a big scan for the sake of its own conditions.");
+	define_bool("runtime_filter.column_cache", &rf_column_cache,
+				"Uses and fills the column cache.");
 	define_bool(
 		"runtime_filter.dynamic_partition_pruning", &rf_dynamic_partition_pruning,
 		"Enables partition pruning from joins; off also turns semijoin reduction off.");
@@ -96,6 +107,11 @@ rf_settings_init(void)
 		rf_dynamic_partition_pruning_max_event_size, 0, INT_MAX, PGC_USERSET,
 		GUC_EXPLAIN | GUC_UNIT_BYTE, NULL, NULL, NULL);
 
+	DefineCustomIntVariable("runtime_filter.cache_size",
+							"Sets the most shared memory that the column cache takes.",
+							NULL, &rf_cache_size, rf_cache_size, 0, INT_MAX, PGC_SIGHUP,
+							GUC_UNIT_KB, NULL, assign_cache_size, NULL);
+
 	MarkGUCPrefixReserved("runtime_filter");
 }
 
@@ -118,4 +134,19 @@ bool
 rf_may_replace_scans(void)
 {
 	return rf_may_filter_rows() && rf_vector_conditions;
+}
+
+/* May a scan use and fill the column cache? */
+bool
+rf_may_use_cache(void)
+{
+	return rf_may_filter_rows() && rf_column_cache && rf_cache_size > 0;
+}
+
+/* Do the settings ask for everything that is legal, whatever it costs? */
+bool
+rf_is_forced(void)
+{
+	return rf_bigtable_minsize_semijoin_reduction == 0 &&
+		   rf_dynamic_semijoin_reduction_threshold == 0 && !rf_adaptive;
 }

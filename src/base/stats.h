@@ -22,6 +22,7 @@ typedef struct RfTally
 	/* For EXPLAIN */
 	int64 removed_on_vectors; /* by conditions */
 	int64 rows_rechecked;	  /* that those have left to the evaluator */
+	int64 blocks_from_cache;
 } RfTally;
 
 typedef struct RfTableKey
@@ -54,6 +55,7 @@ rf_tally_add(RfTally *sum, const RfTally *tally)
 	sum->filters_degraded += tally->filters_degraded;
 	sum->removed_on_vectors += tally->removed_on_vectors;
 	sum->rows_rechecked += tally->rows_rechecked;
+	sum->blocks_from_cache += tally->blocks_from_cache;
 }
 
 #endif /* RF_STATS_H */

@@ -17,6 +17,7 @@
 #include "executor/tuptable.h"
 
 #include "batch/vector.h"
+#include "batch/zone.h"
 
 typedef struct RfBatchSource RfBatchSource;
 
@@ -53,7 +54,10 @@ typedef struct RfSourceMethods
 	 */
 	void (*read_column)(RfBatchSource *source, AttrNumber column, RfVector *vector);
 
-	/* Puts a row of the batch in the scan's slot, which has TTSOpsBufferHeapTuple. */
+	/*
+	 * Puts a selected row in the scan's slot, which has TTSOpsBufferHeapTuple.  Rows are
+	 * taken in order.
+	 */
 	void (*store_row)(RfBatchSource *source, int row, TupleTableSlot *slot);
 
 	/* Roughly the share of the table that this pass has come through; above zero. */
@@ -67,10 +71,16 @@ struct RfBatchSource
 {
 	const RfSourceMethods *methods;
 
+	/* Set by the scan before a pass.  May the source leave out all of a zone's rows? */
+	bool (*rules_out)(void *owner, const RfZone *zone);
+	void *owner;
+
 	/* The selected rows, in the order in which they are returned.  It only shrinks. */
 	int nselected;
 	uint16 selection[RF_BATCH_ROWS];
 };
+
+extern void rf_batch_select_all(RfBatchSource *source, int nrows);
 
 /* Narrows the selection to the entries that are in the mask. */
 static inline void

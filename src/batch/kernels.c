@@ -32,7 +32,24 @@ add_range_portable(const int64 *codes, int count, int64 min, int64 max, RfMask *
 			range_bits(codes + first, Min(count - first, 64), min, max);
 }
 
-const RfKernels rf_portable_kernels = {add_range_portable};
+#define widen_from(type) \
+	for (int i = 0; i < count; i++) \
+	sums[i] = (int64) ((uint64) base + ((const type *) integers)[i])
+
+static void
+widen_portable(const void *integers, int width, int64 base, int count, int64 *sums)
+{
+	if (width == sizeof(uint8))
+		widen_from(uint8);
+	else if (width == sizeof(uint16))
+		widen_from(uint16);
+	else if (width == sizeof(uint32))
+		widen_from(uint32);
+	else
+		widen_from(uint64);
+}
+
+const RfKernels rf_portable_kernels = {add_range_portable, widen_portable};
 
 #ifdef RF_HAVE_AVX2
 
@@ -66,7 +83,41 @@ add_range_avx2(const int64 *codes, int count, int64 min, int64 max, RfMask *mask
 	}
 }
 
-static const RfKernels avx2_kernels = {add_range_avx2};
+/* Is compiled once for each width.  The count is a multiple of LANES. */
+static pg_attribute_always_inline RF_TARGET_AVX2 void
+widen_lanes(const char *integers, int width, int64 base, int count, int64 *sums)
+{
+	__m256i bases = _mm256_set1_epi64x(base);
+
+	for (int i = 0; i < count; i += LANES, integers += (Size) LANES * width)
+	{
+		__m128i narrow = _mm_setzero_si128();
+		__m256i wide;
+
+		memcpy(&narrow, integers, (Size) LANES * width);
+		wide = width == sizeof(uint8)  ? _mm256_cvtepu8_epi64(narrow) :
+			   width == sizeof(uint16) ? _mm256_cvtepu16_epi64(narrow) :
+										 _mm256_cvtepu32_epi64(narrow);
+		_mm256_storeu_si256((__m256i *) (sums + i), _mm256_add_epi64(wide, bases));
+	}
+}
+
+static RF_TARGET_AVX2 void
+widen_avx2(const void *integers, int width, int64 base, int count, int64 *sums)
+{
+	int done = width < (int) sizeof(uint64) ? count - count % LANES : 0;
+
+	if (width == sizeof(uint8))
+		widen_lanes(integers, sizeof(uint8), base, done, sums);
+	else if (width == sizeof(uint16))
+		widen_lanes(integers, sizeof(uint16), base, done, sums);
+	else if (width == sizeof(uint32))
+		widen_lanes(integers, sizeof(uint32), base, done, sums);
+	widen_portable((const char *) integers + (Size) done * width, width, base,
+				   count - done, sums + done);
+}
+
+static const RfKernels avx2_kernels = {add_range_avx2, widen_avx2};
 
 #endif /* RF_HAVE_AVX2 */
 

@@ -50,6 +50,8 @@ struct RfValueSet
 {
 	members_hash *table; /* NULL if the members are listed */
 	Size longest;
+	int64 least; /* of the codes */
+	int64 greatest;
 	int nlisted;
 	Member listed[MOST_LISTED];
 };
@@ -59,6 +61,9 @@ RfValueSet *
 rf_value_set_create(int capacity)
 {
 	RfValueSet *set = palloc0(sizeof(RfValueSet));
+
+	set->least = PG_INT64_MAX;
+	set->greatest = PG_INT64_MIN;
 
 	/* Most lookups find nothing, which is quickest in a table with many empty slots. */
 	if (capacity > MOST_LISTED)
@@ -89,6 +94,8 @@ hashed(RfBytes bytes)
 void
 rf_value_set_add_code(RfValueSet *set, int64 code)
 {
+	set->least = Min(set->least, code);
+	set->greatest = Max(set->greatest, code);
 	add_member(set, (Member){.code = code});
 }
 
@@ -98,6 +105,16 @@ rf_value_set_add_bytes(RfValueSet *set, RfBytes bytes)
 {
 	set->longest = Max(set->longest, bytes.length);
 	add_member(set, hashed(bytes));
+}
+
+/* May a set of codes have one from min to max?  "No" is certain. */
+bool
+rf_value_set_overlaps(const RfValueSet *set, int64 min, int64 max)
+{
+	for (int i = 0; i < set->nlisted; i++)
+		if (set->listed[i].code >= min && set->listed[i].code <= max)
+			return true;
+	return set->table != NULL && set->least <= max && set->greatest >= min;
 }
 
 /* Adds to a mask the entries whose codes are in the set. */

@@ -17,6 +17,7 @@ typedef struct RfValueSet RfValueSet;
 extern RfValueSet *rf_value_set_create(int capacity);
 extern void rf_value_set_add_code(RfValueSet *set, int64 code);
 extern void rf_value_set_add_bytes(RfValueSet *set, RfBytes bytes);
+extern bool rf_value_set_overlaps(const RfValueSet *set, int64 min, int64 max);
 extern void rf_value_set_match_codes(const RfValueSet *set, const RfVector *codes,
 									 RfMask *matches);
 extern void rf_value_set_match_bytes(const RfValueSet *set, const RfVector *vector,

@@ -19,6 +19,10 @@
 #define IMAGE_MAGIC "RTFL"
 #define IMAGE_VERSION 1
 
+/* A longer run of codes is not searched for a member; the rows are tested sooner. */
+#define WIDEST_BITMAP_GAP 2048
+#define WIDEST_BLOOM_GAP 32
+
 /* Integers are little-endian, and unaligned in the image. */
 typedef struct ImageHeader
 {
@@ -190,6 +194,32 @@ rf_filter_contains(const RfFilter *filter, int64 code)
 		return rf_bloom_kernels()->contains(filter->data,
 											filter->size / RF_BLOOM_BLOCK_SIZE, code);
 	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(filter, code);
+}
+
+/* May some code from min to max be in the filter?  "No" is certain. */
+bool
+rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max)
+{
+	uint64 span;
+
+	min = Max(min, filter->min);
+	max = Min(max, filter->max);
+	if (filter->kind == RF_FILTER_EMPTY || min > max)
+		return false;
+	span = rf_code_offset(max, min);
+	if (span >= (filter->kind == RF_FILTER_EXACT ? WIDEST_BITMAP_GAP : WIDEST_BLOOM_GAP))
+		return true;
+
+	for (uint64 i = 0; i <= span; i++)
+	{
+		uint64 bit = rf_code_offset(min, filter->min) + i;
+
+		if (filter->kind == RF_FILTER_EXACT && filter->data[bit / 8] == 0)
+			i += 7 - bit % 8;
+		else if (rf_filter_contains(filter, (int64) (min + i)))
+			return true;
+	}
+	return false;
 }
 
 /* As EXPLAIN shows it. */

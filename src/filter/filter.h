@@ -35,6 +35,7 @@ extern void rf_filter_open_image(RfFilter *filter, const bytea *image);
 extern int rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows,
 							int nrows);
 extern bool rf_filter_contains(const RfFilter *filter, int64 code);
+extern bool rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max);
 extern const char *rf_filter_kind_name(RfFilterKind kind);
 
 /* The distance from min to code, which wraps to a huge one if code is below min. */

@@ -7,10 +7,12 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 
 #include "base/settings.h"
+#include "cache/directory.h"
 #include "fdw/foreign_scan.h"
 #include "node/build/build.h"
 #include "node/executor_hooks.h"
@@ -105,6 +107,8 @@ start_executor(QueryDesc *query, int eflags)
 	else
 		standard_ExecutorStart(query, eflags);
 
+	if (unlikely(rf_cache_size_is_new) && !IsParallelWorker())
+		rf_enforce_cache_size();
 	if (!needs_hooks(query) || (!rf_may_filter_rows() && !rf_may_prune_partitions()))
 		return;
 

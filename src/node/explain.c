@@ -256,6 +256,9 @@ rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 			"Rows Removed by Runtime Filter", NULL,
 			instrument->nloops > 0 ? instrument->nfiltered2 / instrument->nloops : 0, 0,
 			es);
+	rf_explain_count("Blocks From Cache",
+					 state->tally.blocks_from_cache + state->workers.blocks_from_cache,
+					 es);
 	rf_explain_count("Blocks Skipped",
 					 state->tally.blocks_skipped + state->workers.blocks_skipped, es);
 	rf_explain_count("Times Pruned",

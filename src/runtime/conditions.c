@@ -147,6 +147,16 @@ rf_conditions_restart(RfConditions *conditions)
 		MemoryContextReset(conditions->evaluator.context);
 }
 
+/* Brings conditions->nbound up to date, and returns it.  Not while a batch is tested. */
+int
+rf_conditions_count_bound(RfConditions *conditions)
+{
+	while (conditions->nbound < conditions->nsteps &&
+		   rf_condition_is_bound(conditions->steps[conditions->nbound].condition))
+		conditions->nbound++;
+	return conditions->nbound;
+}
+
 /* Must be called for each batch, while all of its rows are selected. */
 void
 rf_conditions_begin_batch(RfConditions *conditions)
@@ -156,11 +166,8 @@ rf_conditions_begin_batch(RfConditions *conditions)
 	conditions->tested_quals = 0;
 	rf_mask_fill(&conditions->doubts, conditions->evaluator.source->nselected, false);
 
-	while (conditions->nbound < conditions->nsteps &&
-		   rf_condition_is_bound(steps[conditions->nbound].condition))
-		conditions->nbound++;
-	for (int i = conditions->nbound; conditions->has_passed_row && i < conditions->nsteps;
-		 i++)
+	for (int i = rf_conditions_count_bound(conditions);
+		 conditions->has_passed_row && i < conditions->nsteps; i++)
 		rf_condition_note_evaluated(steps[i].condition, true);
 }
 

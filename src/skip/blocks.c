@@ -45,31 +45,33 @@ row_cost(const RfProbe *probes, int nprobes)
 
 static void
 begin_search(RfSearch *search, TableScanDesc scan, BlockNumber nblocks,
-			 double filtering_cost, int nprocesses)
+			 double filtering_cost, double cached_share, int nprocesses)
 {
 	Form_pg_class class = scan->rs_rd->rd_rel;
 	double density = class->reltuples > 0 && class->relpages > 0 ?
 						 class->reltuples / (double) class->relpages :
 						 GUESSED_ROWS_PER_BLOCK;
+	double block_cost =
+		(1 - cached_share) * (rf_block_cost(nblocks) + filtering_cost * density) +
+		cached_share * RF_CACHED_TEST_COST * density;
 
-	*search = (RfSearch){
-		.table = scan->rs_rd,
-		.snapshot = scan->rs_snapshot,
-		.nblocks = nblocks,
-		.nrows = nblocks * density,
-		.nprocesses = nprocesses,
-		.row_cost = filtering_cost,
-		.block_cost = (rf_block_cost(nblocks) + filtering_cost * density) / nprocesses,
-		.left = {.rows = nblocks * density, .blocks = nblocks}};
+	*search = (RfSearch){.table = scan->rs_rd,
+						 .snapshot = scan->rs_snapshot,
+						 .nblocks = nblocks,
+						 .nrows = nblocks * density,
+						 .nprocesses = nprocesses,
+						 .row_cost = filtering_cost,
+						 .block_cost = block_cost / nprocesses,
+						 .left = {.rows = nblocks * density, .blocks = nblocks}};
 }
 
 /*
  * To be called whenever the scan starts.  The last choice is kept for as long as the
- * filters that it was made from.
+ * filters that it was made from.  The column cache has this share of the blocks.
  */
 void
 rf_restart_choice(RfBlockChoice *choice, TableScanDesc scan, BlockNumber nblocks,
-				  RfProbe *probes, int nprobes, int nprocesses)
+				  RfProbe *probes, int nprobes, double cached_share, int nprocesses)
 {
 	bool holds = choice->search.table != NULL && choice->search.nblocks == nblocks;
 
@@ -85,7 +87,8 @@ rf_restart_choice(RfBlockChoice *choice, TableScanDesc scan, BlockNumber nblocks
 		MemoryContextReset(choice->context);
 	choice->blocks = NULL;
 	choice->iterator = NULL;
-	begin_search(&choice->search, scan, nblocks, row_cost(probes, nprobes), nprocesses);
+	begin_search(&choice->search, scan, nblocks, row_cost(probes, nprobes), cached_share,
+				 nprocesses);
 }
 
 static bool
@@ -201,6 +204,24 @@ rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes)
 		choice->blocks = list_blocks(search->found, (BlockNumber) search->nblocks);
 	}
 	MemoryContextSwitchTo(old);
+}
+
+/*
+ * One bit for each of the 64 blocks from a multiple of that on, which says whether it is
+ * chosen.  Those beyond the table's end are.
+ */
+uint64
+rf_chosen_blocks(const RfBlockChoice *choice, BlockNumber first)
+{
+	double left = choice->search.nblocks - first;
+	uint64 chosen = left < 64 ? PG_UINT64_MAX << (int) left : 0;
+
+	if (choice->blocks == NULL)
+		return PG_UINT64_MAX;
+	for (int bit = 0; bit < Min(left, 64); bit += BITS_PER_BITMAPWORD)
+		chosen |= (uint64) choice->blocks->words[(first + bit) / BITS_PER_BITMAPWORD]
+				  << bit;
+	return chosen;
 }
 
 /*

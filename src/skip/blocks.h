@@ -24,9 +24,10 @@ typedef struct RfBlockChoice
 
 extern void rf_restart_choice(RfBlockChoice *choice, TableScanDesc scan,
 							  BlockNumber nblocks, RfProbe *probes, int nprobes,
-							  int nprocesses);
+							  double cached_share, int nprocesses);
 extern bool rf_can_narrow_choice(const RfProbe *probes, int nprobes);
 extern void rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes);
+extern uint64 rf_chosen_blocks(const RfBlockChoice *choice, BlockNumber first);
 extern int rf_chosen_rows(RfBlockChoice *choice, BlockNumber block,
 						  const OffsetNumber **offsets);
 

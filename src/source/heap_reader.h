@@ -10,6 +10,13 @@
 #include "skip/blocks.h"
 #include "source/heap_page.h"
 
+/* The blocks from "first" up to, but not including, "end". */
+typedef struct RfStretch
+{
+	BlockNumber first;
+	BlockNumber end;
+} RfStretch;
+
 typedef struct RfHeapReader
 {
 	TableScanDesc scan;
@@ -17,6 +24,11 @@ typedef struct RfHeapReader
 	RfBlockChoice choice; /* of the only blocks and rows to read */
 	bool awaits_choice;	  /* so it should not read ahead yet */
 	RfTally *tally;
+	int nprocesses;
+
+	/* Its user may claim the blocks instead, and steer it to some of them */
+	bool is_steered;
+	RfStretch stretch;
 
 	BlockNumber claimed; /* blocks that this process has read or skipped in this pass */
 	BlockNumber npinned; /* those that it has read */
@@ -31,7 +43,14 @@ typedef struct RfHeapReader
 } RfHeapReader;
 
 extern void rf_heap_reader_begin(RfHeapReader *reader, Relation table, Snapshot snapshot,
-								 ParallelTableScanDesc parallel, RfTally *tally);
+								 ParallelTableScanDesc parallel, int nprocesses,
+								 RfTally *tally);
+extern bool rf_heap_reader_claim(RfHeapReader *reader, BlockNumber unit,
+								 RfStretch *stretch);
+extern BlockNumber rf_heap_reader_share(const RfHeapReader *reader);
+extern void rf_heap_reader_steer(RfHeapReader *reader, RfStretch stretch);
+extern Buffer rf_heap_reader_peek(RfHeapReader *reader, BlockNumber block);
+extern bool rf_heap_reader_turn(RfHeapReader *reader);
 extern bool rf_heap_reader_next(RfHeapReader *reader);
 extern void rf_heap_reader_rescan(RfHeapReader *reader);
 extern void rf_heap_reader_end(RfHeapReader *reader);

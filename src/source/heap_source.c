@@ -9,8 +9,6 @@
 #include "postgres.h"
 
 #include "base/costs.h"
-#include "source/heap_deform.h"
-#include "source/heap_reader.h"
 #include "source/heap_source.h"
 
 /* The share of its blocks in which a scan looks for a first row before it uses indexes */
@@ -18,28 +16,16 @@
 
 StaticAssertDecl(MaxHeapTuplesPerPage <= RF_BATCH_ROWS, "a page fits in a batch");
 
-typedef struct HeapSource
-{
-	RfBatchSource base;
-	RfSourceRequest request;
-	RfHeapReader reader;
-	RfDeformer *deformer;
-	bool has_started;
-	BlockNumber lookup_at; /* by the blocks claimed; InvalidBlockNumber for never */
-	HeapTupleData tuple;   /* that the slot points to */
-	uint16 all_rows[MaxHeapTuplesPerPage];
-} HeapSource;
-
 static double
 prepare_column(RfBatchSource *source, AttrNumber column)
 {
-	return rf_deformer_prepare(((HeapSource *) source)->deformer, column);
+	return rf_deformer_prepare(((RfHeapSource *) source)->deformer, column);
 }
 
 static void
 start(RfBatchSource *source)
 {
-	HeapSource *heap = (HeapSource *) source;
+	RfHeapSource *heap = (RfHeapSource *) source;
 	const RfSourceRequest *request = &heap->request;
 	RfHeapReader *reader = &heap->reader;
 
@@ -47,7 +33,8 @@ start(RfBatchSource *source)
 		rf_heap_reader_rescan(reader);
 	heap->has_started = true;
 	rf_restart_choice(&reader->choice, reader->scan, reader->route.nblocks,
-					  request->probes, request->nprobes, request->nprocesses);
+					  request->probes, request->nprobes, heap->cached_share,
+					  request->nprocesses);
 	heap->lookup_at = InvalidBlockNumber;
 	reader->awaits_choice = false;
 	source->nselected = 0;
@@ -61,7 +48,7 @@ start(RfBatchSource *source)
 static void
 skip_by_filters(RfBatchSource *source, bool may_stop_at_first_row)
 {
-	HeapSource *heap = (HeapSource *) source;
+	RfHeapSource *heap = (RfHeapSource *) source;
 	const RfSearch *search = &heap->reader.choice.search;
 
 	if (!rf_can_narrow_choice(heap->request.probes, heap->request.nprobes))
@@ -73,11 +60,17 @@ skip_by_filters(RfBatchSource *source, bool may_stop_at_first_row)
 	heap->reader.awaits_choice = true;
 }
 
-/* Lookups are weighed against a whole scan, so they are left once half of it is done. */
-static void
-look_up_keys(HeapSource *heap)
+/*
+ * Makes the lookups if their time has come.  They are weighed against a whole scan, so
+ * they are left once half of it is done.
+ */
+void
+rf_heap_source_look_up(RfHeapSource *heap)
 {
 	RfHeapReader *reader = &heap->reader;
+
+	if (likely(reader->claimed < heap->lookup_at))
+		return;
 
 	if ((double) reader->claimed * heap->request.nprocesses <=
 		reader->route.nblocks / 2.0)
@@ -89,30 +82,28 @@ look_up_keys(HeapSource *heap)
 static bool
 next_batch(RfBatchSource *source)
 {
-	HeapSource *heap = (HeapSource *) source;
+	RfHeapSource *heap = (RfHeapSource *) source;
 
 	source->nselected = 0;
-	if (unlikely(heap->reader.claimed >= heap->lookup_at))
-		look_up_keys(heap);
+	rf_heap_source_look_up(heap);
 	if (!rf_heap_reader_next(&heap->reader))
 		return false;
 	rf_deformer_reset(heap->deformer);
-	source->nselected = heap->reader.page.ntuples;
-	memcpy(source->selection, heap->all_rows, sizeof(uint16) * source->nselected);
+	rf_batch_select_all(source, heap->reader.page.ntuples);
 	return true;
 }
 
 static void
 read_column(RfBatchSource *source, AttrNumber column, RfVector *vector)
 {
-	rf_deformer_read(((HeapSource *) source)->deformer, column, source->selection,
+	rf_deformer_read(((RfHeapSource *) source)->deformer, column, source->selection,
 					 source->nselected, vector);
 }
 
 static void
 store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
 {
-	HeapSource *heap = (HeapSource *) source;
+	RfHeapSource *heap = (RfHeapSource *) source;
 	const RfHeapPage *page = &heap->reader.page;
 	Page contents = (Page) page->bytes;
 	ItemId item = PageGetItemId(contents, page->offsets[row]);
@@ -127,7 +118,7 @@ store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
 static double
 progress(const RfBatchSource *source)
 {
-	const HeapSource *heap = (const HeapSource *) source;
+	const RfHeapSource *heap = (const RfHeapSource *) source;
 
 	return heap->request.nprocesses * (heap->reader.claimed + 1.0) /
 		   Max(heap->reader.route.nblocks, 1);
@@ -136,31 +127,36 @@ progress(const RfBatchSource *source)
 static void
 end(RfBatchSource *source)
 {
-	rf_heap_reader_end(&((HeapSource *) source)->reader);
+	rf_heap_reader_end(&((RfHeapSource *) source)->reader);
 }
 
-static const RfSourceMethods methods = {.prepare_column = prepare_column,
-										.start = start,
-										.skip_by_filters = skip_by_filters,
-										.next_batch = next_batch,
-										.read_column = read_column,
-										.store_row = store_row,
-										.progress = progress,
-										.end = end};
+const RfSourceMethods rf_heap_methods = {.prepare_column = prepare_column,
+										 .start = start,
+										 .skip_by_filters = skip_by_filters,
+										 .next_batch = next_batch,
+										 .read_column = read_column,
+										 .store_row = store_row,
+										 .progress = progress,
+										 .end = end};
+
+/* As the next, in memory that is zeroed, for a source that builds on this one. */
+void
+rf_heap_source_init(RfHeapSource *heap, const RfSourceRequest *request)
+{
+	heap->base.methods = &rf_heap_methods;
+	heap->request = *request;
+	rf_heap_reader_begin(&heap->reader, request->table, request->snapshot,
+						 request->parallel, request->nprocesses, request->tally);
+	heap->deformer = rf_deformer_create(request->desc, &heap->reader.page);
+	heap->tuple.t_tableOid = RelationGetRelid(request->table);
+}
 
 /* Begins a scan of a heap.  Its rows go in a slot with TTSOpsBufferHeapTuple. */
 RfBatchSource *
 rf_heap_source_create(const RfSourceRequest *request)
 {
-	HeapSource *heap = palloc0(sizeof(HeapSource));
+	RfHeapSource *heap = palloc0(sizeof(RfHeapSource));
 
-	heap->base.methods = &methods;
-	heap->request = *request;
-	rf_heap_reader_begin(&heap->reader, request->table, request->snapshot,
-						 request->parallel, request->tally);
-	heap->deformer = rf_deformer_create(request->desc, &heap->reader.page);
-	heap->tuple.t_tableOid = RelationGetRelid(request->table);
-	for (int row = 0; row < MaxHeapTuplesPerPage; row++)
-		heap->all_rows[row] = row;
+	rf_heap_source_init(heap, request);
 	return &heap->base;
 }

@@ -2,7 +2,7 @@
  * heap_visibility.c
  *	  Listing the tuples of a heap page that a snapshot sees.
  *
- * Both functions prune the page and check for serializable conflicts, as PostgreSQL's
+ * These functions prune the page and check for serializable conflicts, as PostgreSQL's
  * sequential and bitmap scans do.  The snapshot is an MVCC one, so the answer holds for
  * as long as the page is pinned.
  */
@@ -60,9 +60,8 @@ keep_visible(RfHeapPage *page, Page contents, TableScanDesc scan, bool all_visib
 	page->ntuples = count;
 }
 
-/* Lists all the visible tuples of a page that is pinned and not locked. */
-void
-rf_list_visible_tuples(RfHeapPage *page, TableScanDesc scan)
+static void
+list_visible(RfHeapPage *page, TableScanDesc scan)
 {
 	Page contents = BufferGetPage(page->buffer);
 	Snapshot snapshot = scan->rs_snapshot;
@@ -70,8 +69,6 @@ rf_list_visible_tuples(RfHeapPage *page, TableScanDesc scan)
 	bool all_visible;
 
 	Assert(IsMVCCSnapshot(snapshot));
-	heap_page_prune_opt(scan->rs_rd, page->buffer);
-	LockBuffer(page->buffer, BUFFER_LOCK_SHARE);
 	TestForOldSnapshot(snapshot, scan->rs_rd, contents);
 	if (unlikely(PageGetMaxOffsetNumber(contents) > MaxHeapTuplesPerPage))
 		elog(ERROR, "block %u of \"%s\" has too many line pointers", page->block,
@@ -82,7 +79,37 @@ rf_list_visible_tuples(RfHeapPage *page, TableScanDesc scan)
 	list_all(page, contents);
 	if (!all_visible || is_serializable)
 		keep_visible(page, contents, scan, all_visible, is_serializable);
+}
+
+/* Lists all the visible tuples of a page that is pinned and not locked. */
+void
+rf_list_visible_tuples(RfHeapPage *page, TableScanDesc scan)
+{
+	heap_page_prune_opt(scan->rs_rd, page->buffer);
+	LockBuffer(page->buffer, BUFFER_LOCK_SHARE);
+	list_visible(page, scan);
 	LockBuffer(page->buffer, BUFFER_LOCK_UNLOCK);
+}
+
+/*
+ * The same for the column cache.  Also gives the state in which the page has those
+ * tuples, and returns whether it is settled.  "map" is as for rf_read_map().
+ */
+bool
+rf_list_settled_tuples(RfHeapPage *page, TableScanDesc scan, Buffer *map,
+					   RfPageState *state)
+{
+	bool is_settled;
+
+	/* Pruning moves the LSN, and so may setting a hint. */
+	heap_page_prune_opt(scan->rs_rd, page->buffer);
+	LockBuffer(page->buffer, BUFFER_LOCK_SHARE);
+	list_visible(page, scan);
+	*state = rf_read_page_state(scan->rs_rd, page->buffer, map);
+	is_settled =
+		state->is_all_visible || rf_page_is_settled(page->buffer, scan->rs_snapshot);
+	LockBuffer(page->buffer, BUFFER_LOCK_UNLOCK);
+	return is_settled;
 }
 
 /* Lists only the visible members of the HOT chains that an index has led to. */

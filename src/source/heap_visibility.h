@@ -7,9 +7,12 @@
 
 #include "access/relscan.h"
 
+#include "cache/validity.h"
 #include "source/heap_page.h"
 
 extern void rf_list_visible_tuples(RfHeapPage *page, TableScanDesc scan);
+extern bool rf_list_settled_tuples(RfHeapPage *page, TableScanDesc scan, Buffer *map,
+								   RfPageState *state);
 extern void rf_list_visible_chains(RfHeapPage *page, TableScanDesc scan,
 								   const OffsetNumber *roots, int nroots);
 

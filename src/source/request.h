@@ -16,6 +16,11 @@ typedef struct RfSourceRequest
 	Snapshot snapshot;				/* an MVCC one */
 	ParallelTableScanDesc parallel; /* if processes share the table's blocks */
 	int nprocesses;
+	bool may_stop_early;
+
+	/* What is read of a row in the slot; see RfScanSpec */
+	const List *columns;
+	bool needs_tuples;
 
 	/* The scan's filters, by which blocks may be skipped; the tally counts those. */
 	RfProbe *probes;

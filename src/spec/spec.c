@@ -41,6 +41,16 @@ code_integer(Codec *codec, int value)
 	}
 
 static void
+code_integers(Codec *codec, List **list)
+{
+	for (int n = code_integer(codec, list_length(*list)), i = 0; i < n; i++)
+		if (codec->decoding)
+			*list = lappend_int(*list, code_integer(codec, 0));
+		else
+			(void) code_integer(codec, list_nth_int(*list, i));
+}
+
+static void
 code_columns(Codec *codec, int *ncolumns, RfColumn *columns)
 {
 	CODE(*ncolumns);
@@ -106,6 +116,8 @@ code_scan(Codec *codec, RfScanSpec *spec)
 	CODE(spec->may_stop_early);
 	CODE(spec->may_stop_at_first_row);
 	CODE(spec->partial);
+	code_integers(codec, &spec->columns);
+	CODE(spec->needs_tuples);
 	CODE(spec->movable_quals);
 	CODE(spec->streams_to_caller);
 	CODE(spec->may_change_settings);

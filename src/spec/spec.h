@@ -103,6 +103,11 @@ typedef struct RfScanSpec
 	bool partial;				/* shares its table's blocks with other processes */
 	List *uses; /* of RfUseSpec, most selective first; NIL in a vector scan */
 
+	/* If it reads a table */
+	List *columns; /* the numbers of all that its quals, its keys and its readers refer to
+					*/
+	bool needs_tuples; /* they also want a system column, or the whole row */
+
 	/* For the scan's own conditions */
 	int movable_quals;		  /* how many of the first may be tested in any order */
 	bool streams_to_caller;	  /* the executor can be suspended in the middle of a pass */

@@ -14,7 +14,7 @@ LAYERS = [
     ["filter"],
     ["spec"],
     ["batch"],
-    ["runtime"],
+    ["runtime", "cache"],
     ["skip"],
     ["source", "fdw"],
     ["planner/analysis", "node"],

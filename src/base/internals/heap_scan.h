@@ -37,4 +37,21 @@ rf_heap_route(TableScanDesc scan)
 						 heap->rs_parallelworkerdata};
 }
 
+/*
+ * How many of a parallel scan's blocks have been handed out; it may be more than all.
+ * They are counted from the block that this returns in *first_block.
+ *
+ * Assumes: that table_block_parallelscan_nextpage() takes blocks by adding to this
+ * counter, and in no other way, so that a process may take its own between those.  The
+ * start must have been set by table_block_parallelscan_startblock_init().
+ */
+static inline pg_atomic_uint64 *
+rf_parallel_scan_counter(ParallelBlockTableScanDesc shared, BlockNumber *first_block)
+{
+	*first_block = shared->phs_startblock;
+	if (*first_block == InvalidBlockNumber)
+		elog(ERROR, "unexpected state of a parallel scan");
+	return &shared->phs_nallocated;
+}
+
 #endif /* RF_HEAP_SCAN_H */

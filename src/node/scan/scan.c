@@ -173,6 +173,9 @@ start_table_scan(RfScanState *state)
 							   .snapshot = node->ps.state->es_snapshot,
 							   .parallel = state->parallel_scan,
 							   .nprocesses = Max(state->nprocesses, 1),
+							   .may_stop_early = state->spec.may_stop_early,
+							   .columns = state->spec.columns,
+							   .needs_tuples = state->spec.needs_tuples,
 							   .probes = state->probes,
 							   .nprobes = state->nprobes,
 							   .tally = &state->tally};

@@ -8,10 +8,29 @@
 #include "postgres.h"
 
 #include "node/scan/table_scan.h"
+#include "runtime/zones.h"
+#include "source/cache_source.h"
 #include "source/heap_source.h"
 
 /* Testing a batch costs as much as evaluating the quals for so many of its rows. */
 #define FEW_ROWS(batch_rows) (8 + (batch_rows) / 6)
+
+/* Any step that may run first will do, even if it is paused. */
+static bool
+rules_out(void *owner, const RfZone *zone)
+{
+	const RfTableScan *scan = owner;
+	RfConditions *conditions = scan->conditions;
+
+	for (int i = 0; i < scan->steps.count; i++)
+		if (scan->steps.steps[i]->is_filter &&
+			rf_probe_rules_out((const RfProbe *) scan->steps.steps[i], zone))
+			return true;
+	for (int i = 0; i < rf_conditions_count_bound(conditions); i++)
+		if (rf_condition_rules_out(conditions->steps[i].condition, zone))
+			return true;
+	return false;
+}
 
 /*
  * Opens a node's table; vector_quals is from rf_vector_quals().  No pass has begun.  The
@@ -25,7 +44,10 @@ rf_table_scan_begin(ScanState *node, const List *vector_quals,
 
 	scan->node = node;
 	scan->tally = request->tally;
-	scan->source = rf_heap_source_create(request);
+	scan->source = rf_cache_may_serve(request) ? rf_cache_source_create(request) :
+												 rf_heap_source_create(request);
+	scan->source->rules_out = rules_out;
+	scan->source->owner = scan;
 	scan->conditions = rf_conditions_create(&node->ps, vector_quals, scan->source);
 	rf_steps_init(&scan->steps, scan->conditions->nsteps + request->nprobes, is_adaptive);
 	for (int i = 0; i < scan->conditions->nsteps; i++)

@@ -31,8 +31,7 @@ note_table(PlannerInfo *root, Oid relid, bool inhparent, RelOptInfo *rel)
 		previous_hook(root, relid, inhparent, rel);
 
 	/* Someone may plan a query of their own meanwhile, in memory that does not last. */
-	if (current_notes == NULL || current_notes->context != CurrentMemoryContext ||
-		rel->indexlist == NIL)
+	if (current_notes == NULL || current_notes->context != CurrentMemoryContext)
 		return;
 	table = palloc(sizeof(RfTable));
 	*table = (RfTable){planner_rt_fetch(rel->relid, root)->eref, root, rel};
@@ -62,7 +61,7 @@ compare_aliases(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-/* What the planner knew of the table that a node scans, or NULL if it has no index. */
+/* What the planner knew of the table that a node scans, or NULL if none was noted. */
 const RfTable *
 rf_find_table(const RfPlanner *planner, const RfNode *node)
 {

@@ -167,7 +167,7 @@ typedef struct RfDecision
 	const char *setting; /* that would change it, or NULL */
 } RfDecision;
 
-/* A table that has indexes, as the planner knew it. */
+/* A table as the planner knew it. */
 typedef struct RfTable
 {
 	const Alias *alias;
@@ -204,7 +204,7 @@ typedef struct RfPlanner
 	List *quiet_types[2]; /* the cache of volatility.c */
 	RfEffort *effort;
 	bool too_deep; /* see depth.c */
-	List *scans;   /* of RfNode; the sequential ones that have quals */
+	List *scans;   /* of RfNode; the sequential ones */
 	List *joins;   /* of RfNode, each before those below it */
 	List *sources; /* of RfKeySource, in the same order */
 

@@ -191,7 +191,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 {
 	RfNode *node = palloc0(sizeof(RfNode));
 	Plan *plan = *link;
-	bool is_candidate = IsA(plan, SeqScan) && plan->qual != NIL && !above.has_provider;
+	bool is_candidate = IsA(plan, SeqScan) && !above.has_provider;
 	double rows_below = 0;
 	ListCell *cell;
 

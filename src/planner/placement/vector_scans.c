@@ -1,12 +1,14 @@
 /*
  * vector_scans.c
- *	  Choosing the scans that are replaced for the sake of their own conditions.
+ *	  Choosing the scans that are replaced for the sake of their own conditions, or of the
+ *	  column cache.
  *
  * A wrong estimate costs little here.  The plan keeps its shape, the scan reads the pages
  * that PostgreSQL's would, and it pauses a condition that does not pay.
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "jit/jit.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -14,6 +16,8 @@
 #include "base/costs.h"
 #include "base/settings.h"
 #include "batch/recognize.h"
+#include "cache/policy.h"
+#include "planner/analysis/columns.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/vector_scans.h"
 
@@ -93,19 +97,43 @@ repays_compiling(const RfNode *node)
 }
 
 static bool
-is_worth_replacing(const RfNode *node)
+is_big(const RfNode *node)
 {
 	double least_rows = rf_bigtable_minsize_semijoin_reduction;
 
-	if (1 - node->rows / node->table_rows < rf_dynamic_semijoin_reduction_threshold ||
-		!repays_compiling(node))
-		return false;
-
-	/* Once the big table is filtered, reading the small one is much of what is left. */
-	if (feeds_builder(node) && node->table_pages >= FEWEST_PAGES)
-		return true;
 	return node->table_rows >= least_rows * (node->has_partition ? PARTITION_SHARE : 1) &&
 		   node->table_rows * node->fraction >= least_rows * PARTITION_SHARE;
+}
+
+/* Once the big table is filtered, reading the small one is much of what is left. */
+static bool
+gains_by_conditions(const RfNode *node)
+{
+	return 1 - node->rows / node->table_rows >= rf_dynamic_semijoin_reduction_threshold &&
+		   (is_big(node) || (feeds_builder(node) && node->table_pages >= FEWEST_PAGES)) &&
+		   has_condition(node->planner, node->plan);
+}
+
+/* However many rows it returns, they are made more quickly from cached columns. */
+static bool
+gains_by_cache(const RfNode *node)
+{
+	Relation table;
+	List *columns;
+	ListCell *cell;
+	bool is_cacheable;
+
+	if (!rf_may_use_cache() || !is_big(node) ||
+		(node->may_stop_early && !rf_is_forced()) ||
+		!rf_find_read_columns(node, node->plan, &columns))
+		return false;
+
+	table = table_open(node->relid, NoLock);
+	is_cacheable = rf_table_obstacle(table) == NULL;
+	foreach(cell, rf_is_forced() ? NIL : columns)
+		is_cacheable = is_cacheable && rf_column_suits_cache(table, lfirst_int(cell));
+	table_close(table, NoLock);
+	return is_cacheable;
 }
 
 /* Marks the scans that are to be replaced.  Comes after all the filters are placed. */
@@ -121,8 +149,8 @@ rf_place_vector_scans(RfPlanner *planner)
 		RfNode *node = lfirst(cell);
 
 		node->is_vector_scan = node->is_heap_scan && node->sites == NIL &&
-							   is_worth_replacing(node) &&
-							   has_condition(planner, node->plan);
+							   repays_compiling(node) &&
+							   (gains_by_conditions(node) || gains_by_cache(node));
 		planner->has_vector_scan |= node->is_vector_scan;
 	}
 	foreach(cell, planner->sources)

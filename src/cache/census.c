@@ -1,0 +1,73 @@
+/*
+ * census.c
+ *	  Counting what the column cache holds.
+ */
+#include "postgres.h"
+
+#include "cache/census.h"
+#include "cache/directory.h"
+
+static RfColumnCensus *
+count_column(RfCachedTable *table, int place)
+{
+	RfCachedColumn *column = &table->columns[place];
+	RfColumnCensus *census = palloc(sizeof(RfColumnCensus));
+
+	*census = (RfColumnCensus){.key = {table->identity.database, table->identity.table},
+							   .column = place > 0 ? column->number : InvalidAttrNumber,
+							   .bytes = place > 0 ? (int64) column->bytes : 0,
+							   .hits = (int64) pg_atomic_read_u64(&column->hits),
+							   .blocks_stale = column->blocks_stale};
+	for (uint32 number = 0; number < table->nranges; number++)
+	{
+		const RfRange *range = rf_table_range(table, number);
+		int count;
+
+		if (range == NULL)
+			continue;
+		count = pg_popcount64(range->state.held & range->parts[place].covered);
+		census->blocks_bounded += count;
+		census->blocks_cached += range->parts[place].has_values ? count : 0;
+	}
+	return census;
+}
+
+/* What all of a table's columns share. */
+static Size
+common_bytes(const RfCachedTable *table)
+{
+	Size bytes = table->columns[0].bytes;
+
+	for (uint32 number = 0; number < table->nranges; number++)
+		if (table->ranges[number] != RF_NO_CHUNK)
+			bytes += rf_chunk_size(table->ranges[number]);
+	return bytes;
+}
+
+/* Returns an RfColumnCensus for each column that is listed, after evicting the outdated.
+ */
+List *
+rf_take_census(void)
+{
+	List *columns = NIL;
+
+	rf_enforce_cache_size();
+	(void) rf_forget_outdated_tables();
+	if (!rf_directory_lock(LW_SHARED))
+		return NIL;
+	rf_foreach_cached_table(table)
+	{
+		int first = table->ncolumns > 1 ? 1 : 0;
+		Size share = common_bytes(table) / (table->ncolumns - first);
+
+		for (int place = first; place < table->ncolumns; place++)
+		{
+			RfColumnCensus *census = count_column(table, place);
+
+			census->bytes += (int64) share;
+			columns = lappend(columns, census);
+		}
+	}
+	rf_cache_unlock();
+	return columns;
+}

@@ -1,0 +1,72 @@
+/*
+ * packed.c
+ *	  Reading a packed column into a vector.
+ */
+#include "postgres.h"
+
+#include "batch/kernels.h"
+#include "cache/packed.h"
+
+/* Is compiled once for each width. */
+static pg_attribute_always_inline void
+gather(const void *distances, int width, int64 base, const uint16 *rows, int nrows,
+	   int64 *values)
+{
+	for (int i = 0; i < nrows; i++)
+		values[i] = (int64) (base + rf_distance(distances, width, rows[i]));
+}
+
+/* Has no branch on the data. */
+static void
+read_nulls(const RfPacked *packed, int first, const uint16 *rows, RfVector *vector)
+{
+	const uint64 *bitmap = packed->nulls;
+
+	for (int start = 0; start < vector->count; start += 64)
+	{
+		uint64 nulls = 0;
+
+		for (int i = Min(start + 64, vector->count) - 1; i >= start; i--)
+		{
+			uint32 row = first + rows[i];
+			uint64 is_null = bitmap[row / 64] >> (row % 64) & 1;
+
+			vector->values[i] &= (int64) (is_null - 1);
+			nulls = 2 * nulls + is_null;
+		}
+		vector->nulls.words[start / 64] = nulls;
+		vector->has_nulls |= nulls != 0;
+	}
+}
+
+/* Reads the rows first + rows[i], which ascend, and of which there is at least one. */
+void
+rf_packed_read(const RfPacked *packed, int first, const uint16 *rows, int nrows,
+			   RfVector *vector)
+{
+	const char *distances =
+		(const char *) packed->distances + (Size) first * packed->width;
+	int64 base = packed->base;
+	int64 *values = vector->values;
+
+	if (packed->width == 0)
+		gather(distances, 0, base, rows, nrows, values);
+	else if (rows[nrows - 1] == nrows - 1)
+		rf_kernels()->widen(distances, packed->width, base, nrows, values);
+	else if (packed->width == sizeof(uint8))
+		gather(distances, sizeof(uint8), base, rows, nrows, values);
+	else if (packed->width == sizeof(uint16))
+		gather(distances, sizeof(uint16), base, rows, nrows, values);
+	else if (packed->width == sizeof(uint32))
+		gather(distances, sizeof(uint32), base, rows, nrows, values);
+	else
+		gather(distances, sizeof(uint64), base, rows, nrows, values);
+
+	vector->count = nrows;
+	vector->by_value = packed->by_value;
+	vector->has_nulls = false;
+	if (packed->nulls != NULL)
+		read_nulls(packed, first, rows, vector);
+	else
+		rf_mask_fill(&vector->nulls, nrows, false);
+}

@@ -1,0 +1,221 @@
+/*
+ * validity.c
+ *	  When what is cached of a block is what a snapshot would see in the heap.
+ *
+ * Writers know nothing of the cache.  It is the reader that checks, after it has taken
+ *its snapshot, so that any later change is one that it would not see.
+ *
+ * 1. Only a *settled* page is cached: one that is all-visible, or whose tuples were
+ *	  inserted and deleted by transactions before the xmin of the filler's snapshot. Every
+ *	  snapshot whose xmin is no earlier sees the same rows there, so those rows are all
+ *	  that is kept, and no one tests their visibility again.
+ *
+ * 2. A page's *version* is its LSN, which every change of its tuples moves.  While that
+ *is the one that was cached, so are the rows.  This is the *slow check*.
+ *
+ * 3. A change also clears the page's bit in the visibility map, and setting a bit moves
+ *	  the LSN of the map's page.  So a block that was all-visible is unchanged if its bit
+ *is set and that LSN is what it was before the heap page was read.  This is the *fast
+ *	  check*.  It reads no heap page.
+ *
+ * 4. Neither holds for a change that writes no WAL, nor across a change of storage or of
+ *	  a column's type.  Hence the obstacles, and a table's identity.
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "access/visibilitymap.h"
+#include "access/xact.h"
+#include "catalog/catalog.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "cache/validity.h"
+
+/*
+ * The version of any page that has no tuples.  One that has some can have the LSN 0 too,
+ * if it was loaded under wal_level = minimal; VACUUM may empty it and cut it off, and the
+ * table then grow again.
+ */
+#define EMPTY_PAGE ((XLogRecPtr) 1)
+
+/* Why a relation is never cached, or NULL. */
+const char *
+rf_table_obstacle(Relation table)
+{
+	if (table->rd_tableam != GetHeapamTableAmRoutine() ||
+		table->rd_rel->relkind == RELKIND_SEQUENCE)
+		return "It is not a heap.";
+	if (!RelationIsPermanent(table))
+		return "It is unlogged or temporary.";
+
+	/* Some of those are updated in place. */
+	if (IsSystemRelation(table))
+		return "It is a system catalog.";
+	return NULL;
+}
+
+/* InvalidTransactionId if the table is gone. */
+static TransactionId
+class_xmin(Oid table)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
+	TransactionId xmin;
+
+	if (!HeapTupleIsValid(tuple))
+		return InvalidTransactionId;
+	xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
+	ReleaseSysCache(tuple);
+	return xmin;
+}
+
+/* Why a scan under this snapshot can neither use the cache nor fill it, or NULL. */
+const char *
+rf_scan_obstacle(Relation table, Snapshot snapshot)
+{
+	const char *obstacle = rf_table_obstacle(table);
+
+	if (obstacle != NULL)
+		return obstacle;
+
+	/* It must see the tuples that it cannot read, to know its conflicts. */
+	if (IsolationIsSerializable())
+		return "The transaction is serializable.";
+	if (snapshot->snapshot_type != SNAPSHOT_MVCC || rf_snapshots_can_expire())
+		return "Its rows may be removed while the snapshot sees them.";
+
+	/*
+	 * Storage that is new in this transaction is truncated in place, and may be written
+	 * without WAL.  A column that is new may be rolled back, and its number used again.
+	 * Either has a new row in pg_class, which parallel workers see too.
+	 */
+	if (TransactionIdIsCurrentTransactionId(class_xmin(RelationGetRelid(table))))
+		return "This transaction has created or altered it.";
+	return NULL;
+}
+
+/* The identity of a table that is locked. */
+RfTableIdentity
+rf_identify_table(Relation table)
+{
+	TupleDesc desc = RelationGetDescr(table);
+	RfTableIdentity identity = {.database = MyDatabaseId,
+								.table = RelationGetRelid(table),
+								.tablespace = rf_table_tablespace(table),
+								.file = rf_table_file(table),
+								.xmin = class_xmin(RelationGetRelid(table)),
+								.natts = desc->natts};
+
+	/* Some types can be changed without a rewrite. */
+	for (int i = 0; i < desc->natts; i++)
+		identity.types = hash_combine64(
+			identity.types,
+			hash_bytes_uint32_extended(TupleDescAttr(desc, i)->atttypid, i));
+	return identity;
+}
+
+/* Has the table been dropped or replaced, as far as can be told without opening it? */
+bool
+rf_identity_is_outdated(const RfTableIdentity *identity)
+{
+	if (identity->database != MyDatabaseId)
+		return !SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(identity->database));
+	return class_xmin(identity->table) != identity->xmin;
+}
+
+/* A snapshot's xmin, in a form that does not wrap around. */
+FullTransactionId
+rf_snapshot_horizon(Snapshot snapshot)
+{
+	FullTransactionId next = ReadNextFullTransactionId();
+
+	return FullTransactionIdFromU64(
+		U64FromFullTransactionId(next) +
+		(int32) (snapshot->xmin - XidFromFullTransactionId(next)));
+}
+
+/* Whoever sets a bit holds the lock until the LSN has moved too. */
+static XLogRecPtr
+map_lsn(Buffer map)
+{
+	XLogRecPtr lsn;
+
+	if (!BufferIsValid(map))
+		return InvalidXLogRecPtr;
+	LockBuffer(map, BUFFER_LOCK_SHARE);
+	lsn = BufferGetLSNAtomic(map);
+	LockBuffer(map, BUFFER_LOCK_UNLOCK);
+	return lsn;
+}
+
+/*
+ * Reads a range's bits, and then the latest LSN of the one or two pages that they are on.
+ * *map is a pin that the caller keeps from one call to the next, or InvalidBuffer.
+ */
+RfMapState
+rf_read_map(Relation table, uint32 range, Buffer *map)
+{
+	BlockNumber first = range * RF_RANGE_BLOCKS;
+	RfMapState state = {0};
+	int place = 0;
+
+	do
+	{
+		XLogRecPtr lsn;
+
+		do
+			state.all_visible |= (uint64) VM_ALL_VISIBLE(table, first + place, map)
+								 << place;
+		while (++place < RF_RANGE_BLOCKS && visibilitymap_pin_ok(first + place, *map));
+		lsn = map_lsn(*map);
+		state.lsn = Max(state.lsn, lsn);
+	} while (place < RF_RANGE_BLOCKS && BufferIsValid(*map));
+	return state;
+}
+
+/* The state of a heap page that the caller has locked.  "map" is as above. */
+RfPageState
+rf_read_page_state(Relation table, Buffer buffer, Buffer *map)
+{
+	Page page = BufferGetPage(buffer);
+
+	/* On a standby, the flag may be set before every snapshot sees the tuples. */
+	return (RfPageState){
+		.version =
+			PageGetMaxOffsetNumber(page) == 0 ? EMPTY_PAGE : BufferGetLSNAtomic(buffer),
+		.is_all_visible = PageIsAllVisible(page) &&
+						  VM_ALL_VISIBLE(table, BufferGetBlockNumber(buffer), map)};
+}
+
+static bool
+tuple_is_settled(HeapTupleHeader tuple, TransactionId horizon)
+{
+	if (HeapTupleHeaderXminInvalid(tuple))
+		return true;
+	if (!TransactionIdPrecedes(HeapTupleHeaderGetXmin(tuple), horizon))
+		return false;
+	if ((tuple->t_infomask & HEAP_XMAX_INVALID) ||
+		HEAP_XMAX_IS_LOCKED_ONLY(tuple->t_infomask))
+		return true;
+	return TransactionIdPrecedes(HeapTupleHeaderGetUpdateXid(tuple), horizon);
+}
+
+/* Is a locked page, which is not all-visible, settled for this snapshot? */
+bool
+rf_page_is_settled(Buffer buffer, Snapshot snapshot)
+{
+	Page page = BufferGetPage(buffer);
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+
+		if (ItemIdIsNormal(item) &&
+			!tuple_is_settled((HeapTupleHeader) PageGetItem(page, item), snapshot->xmin))
+			return false;
+	}
+	return true;
+}
