@@ -149,6 +149,8 @@ class Bench:
         comparison = Comparison(case, {name: self.session(arm) for name, arm in arms.items()})
         try:
             comparison.measure(self.options.runs, self._timeout_ms, self._duckdb if case.in_mean else None)
+            if self.options.cold and not comparison.result.timed_out:
+                comparison.measure_warming(self.options.runs)
             if case.never_slower:
                 comparison.judge(self._timeout_ms, lambda arm: self.cluster.session(arms[arm], self.database))
             if self.options.plans:

@@ -16,6 +16,11 @@ from .result import DUCKDB_ARM, FILTERED_ARM, STOCK_ARM, Result
 from .slower import confirm, is_suspect
 from .timing import Arm, interleave, run_rounds
 
+# The column cache should be warm for this run of a query.
+_WARM_RUN = 4
+# A table with a new row in pg_class is one that the cache has never seen.
+_FORGET = "GRANT SELECT ON ALL TABLES IN SCHEMA public TO CURRENT_USER"
+
 
 class Comparison:
     def __init__(self, case: Case, sessions: dict[str, Session]) -> None:
@@ -30,12 +35,20 @@ class Comparison:
         duckdb_rows = duckdb.count_rows(self._case.sql) if duckdb else None
         if duckdb and duckdb_rows is not None:
             arms[DUCKDB_ARM] = partial(duckdb.time, self._case.sql)
-        interleave(self.result, arms, runs, timeout_ms)
+        interleave(self.result, arms, runs, timeout_ms, self._count_warm_ups())
         self._check_answers()
         if duckdb and any(len(answer) != duckdb_rows for answer in self._answers[STOCK_ARM]):
             self.result.samples.pop(DUCKDB_ARM, None)
             self.result.notes.append("duckdb fails or answers differently")
         self._read_plans()
+
+    def measure_warming(self, runs: int) -> None:
+        """Time the first runs after the column cache has forgotten every table, as arms of their own."""
+        for _ in range(runs):
+            self._sessions[STOCK_ARM].run(_FORGET)
+            for run in range(1, _WARM_RUN + 1):
+                self.result.samples.setdefault(f"run-{run}", []).append(self._run(FILTERED_ARM))
+        self._check_answers()
 
     def judge(self, timeout_ms: float, connect: Callable[[str], Session]) -> None:
         """Say whether we are slower. New sessions confirm it, since a process can be unlucky for life."""
@@ -60,6 +73,11 @@ class Comparison:
                     raise
                 lines = session.run(f"EXPLAIN (SETTINGS) {self._case.sql}")
             (directory / f"{self._case.name}.{name}.txt").write_text("\n".join(lines) + "\n")
+
+    def _count_warm_ups(self) -> int:
+        """The runs that the column cache needs beyond the first, which every arm has."""
+        has_scans = custom_nodes(self._sessions[FILTERED_ARM].explain(self._case.sql, False))
+        return _WARM_RUN - 2 if has_scans and not self._case.planning_only else 0
 
     def _run(self, name: str) -> float:
         if self._case.planning_only:

@@ -105,6 +105,7 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     add("--queries", type=_names, metavar="NAME,...", help="run only these; wildcards are allowed")
     add("--skip", type=_names, default=[], metavar="NAME,...", help="leave these out; wildcards are allowed")
     add("--against", type=_commit, metavar="REV", help="also run the library of this git revision")
+    add("--cold", action="store_true", help="also time each query's first four runs, as the cache fills")
     add("--no-variants", action="store_true", help="leave out the pruning suite's page-scan arm")
     add("--workers", type=count, default=0, help="max_parallel_workers_per_gather (default: %(default)s)")
     add_setting_options(parser)

@@ -5,6 +5,7 @@ Rows arrive in the schema "source" in dbgen's format, and are rewritten from the
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from .dataset import Dataset, Files, generator
@@ -48,9 +49,10 @@ _ABSENT_SUPPLIERS = """
     CREATE TABLE absent_supplier AS
     SELECT source.key(unnest(ARRAY[0, max(s_suppkey) + 1])) AS s_suppkey FROM source.supplier;
 """
+_UPDATE = "; SELECT setseed(0); UPDATE lineorder SET lo_revenue = lo_revenue + 1 WHERE 100 * random() < {}"
 
 
-def dataset(scale: float, directory: Path | None, layout: str, keys: str) -> Dataset:
+def dataset(scale: float, directory: Path | None, layout: str, keys: str, updated: float = 0) -> Dataset:
     key_type, conversion = KEYS[keys]
     script = "CREATE SCHEMA source;\n"
     for table, columns in _TABLES.items():
@@ -65,12 +67,14 @@ def dataset(scale: float, directory: Path | None, layout: str, keys: str) -> Dat
     ]
     traits = ["ssb from dbgen" if directory else f"ssb at scale {scale:g}"]
     traits += [layout] * (layout != "plain") + [f"{keys} keys"] * (keys != "int")
-    return Dataset(
+    traits += [f"{updated:g}% updated"] * bool(updated)
+    fresh = Dataset(
         ", ".join(traits),
         script if directory else script + generator("ssb_data", scale=scale),
         Files(".tbl", directory, schema="source") if directory else None,
         "\n".join(finish),
     )
+    return replace(fresh, upkeep=fresh.upkeep + _UPDATE.format(updated)) if updated else fresh
 
 
 def _rewrite(table: str, layout: str, keys: str) -> str:

@@ -20,8 +20,9 @@ _SUSPECT = 0.9
 _CONFIRMING_RUNS = 6
 
 
-def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: float = 0) -> None:
-    """Fill in the result's samples."""
+def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: float = 0,
+               warm_ups: int = 0) -> None:
+    """Fill in the result's samples. After the first round, the filtered arm has so many untimed runs."""
     result.samples = {name: [] for name in arms}
     run_rounds(result, arms, 1, timeout_ms)
     if STOCK_ARM in result.timed_out:
@@ -30,6 +31,8 @@ def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: f
     if min(first) < _LONG_MS:
         for name in arms.keys() - result.timed_out:
             result.samples[name].clear()
+    for _ in range(0 if result.timed_out else warm_ups):
+        _sample(Result(result.name, samples={FILTERED_ARM: []}), FILTERED_ARM, arms[FILTERED_ARM], timeout_ms)
     rounds = runs * (_SHORT_REPEATS if max(first) < _SHORT_MS else 1)
     run_rounds(result, arms, rounds - len(result.samples[STOCK_ARM]), timeout_ms)
     least = min(result.speedup(FILTERED_ARM, baseline) or 1 for baseline in (STOCK_ARM, AGAINST_ARM))

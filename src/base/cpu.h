@@ -10,7 +10,7 @@
 #include <immintrin.h>
 
 #define RF_HAVE_AVX2
-#define RF_TARGET_AVX2 __attribute__((target("avx2")))
+#define RF_TARGET_AVX2 __attribute__((target("avx2,popcnt")))
 #define rf_cpu_has_avx2() __builtin_cpu_supports("avx2")
 #endif
 

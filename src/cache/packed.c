@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/cpu.h"
 #include "batch/kernels.h"
 #include "cache/packed.h"
 
@@ -48,6 +49,12 @@ rf_packed_read(const RfPacked *packed, int first, const uint16 *rows, int nrows,
 		(const char *) packed->distances + (Size) first * packed->width;
 	int64 base = packed->base;
 	int64 *values = vector->values;
+	int span = (rows[nrows - 1] + 1) * packed->width;
+
+	/* The next batch is likely to follow this one, and to want as many of its rows. */
+	if (nrows * RF_CACHE_LINE > span / 2)
+		for (int at = span; at < 2 * span; at += RF_CACHE_LINE)
+			rf_prefetch(distances + at);
 
 	if (packed->width == 0)
 		gather(distances, 0, base, rows, nrows, values);

@@ -24,7 +24,6 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
-#include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "catalog/catalog.h"
 #include "common/hashfn.h"
@@ -32,6 +31,7 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "base/internals/visibility_map.h"
 #include "cache/validity.h"
 
 /*
@@ -136,42 +136,23 @@ rf_snapshot_horizon(Snapshot snapshot)
 		(int32) (snapshot->xmin - XidFromFullTransactionId(next)));
 }
 
-/* Whoever sets a bit holds the lock until the LSN has moved too. */
-static XLogRecPtr
-map_lsn(Buffer map)
-{
-	XLogRecPtr lsn;
-
-	if (!BufferIsValid(map))
-		return InvalidXLogRecPtr;
-	LockBuffer(map, BUFFER_LOCK_SHARE);
-	lsn = BufferGetLSNAtomic(map);
-	LockBuffer(map, BUFFER_LOCK_UNLOCK);
-	return lsn;
-}
-
 /*
- * Reads a range's bits, and then the latest LSN of the one or two pages that they are on.
+ * Reads a range's bits, and the latest LSN of the one or two pages that they are on.
  * *map is a pin that the caller keeps from one call to the next, or InvalidBuffer.
  */
 RfMapState
 rf_read_map(Relation table, uint32 range, Buffer *map)
 {
-	BlockNumber first = range * RF_RANGE_BLOCKS;
 	RfMapState state = {0};
-	int place = 0;
 
-	do
+	for (int place = 0; place < RF_RANGE_BLOCKS; place += RF_MAP_WORD_BLOCKS)
 	{
 		XLogRecPtr lsn;
+		uint64 bits = rf_read_map_word(table, range * RF_RANGE_BLOCKS + place, map, &lsn);
 
-		do
-			state.all_visible |= (uint64) VM_ALL_VISIBLE(table, first + place, map)
-								 << place;
-		while (++place < RF_RANGE_BLOCKS && visibilitymap_pin_ok(first + place, *map));
-		lsn = map_lsn(*map);
+		state.all_visible |= bits << place;
 		state.lsn = Max(state.lsn, lsn);
-	} while (place < RF_RANGE_BLOCKS && BufferIsValid(*map));
+	}
 	return state;
 }
 

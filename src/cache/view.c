@@ -13,6 +13,7 @@
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "base/cpu.h"
 #include "cache/directory.h"
 #include "cache/view.h"
 
@@ -95,19 +96,27 @@ rf_view_visit(RfCacheView *view)
 static void
 pin_range(RfCacheView *view, const RfCachedTable *table)
 {
-	view->state = view->range->state;
-	rf_chunk_retain(table->ranges[view->number]);
-	rf_pins_put(view->pins, view->ncolumns, table->ranges[view->number]);
-
+	/* Each of these is likely to miss the processor's cache, so all start at once. */
 	for (int i = 0; i < view->ncolumns; i++)
 	{
 		RfViewColumn *column = &view->columns[i];
 		int place = rf_column_place(table, column->number);
+
+		column->part = place >= 0 ? view->range->parts[place] : (RfPart){0};
+		if (column->part.data != RF_NO_CHUNK)
+			rf_prefetch(rf_chunk_address(column->part.data));
+	}
+	for (Size at = 0; at < sizeof(view->range->starts); at += RF_CACHE_LINE)
+		rf_prefetch((const char *) view->range->starts + at);
+	view->state = view->range->state;
+
+	rf_chunk_retain(table->ranges[view->number]);
+	rf_pins_put(view->pins, view->ncolumns, table->ranges[view->number]);
+	for (int i = 0; i < view->ncolumns; i++)
+	{
+		RfViewColumn *column = &view->columns[i];
 		const char *data = NULL;
 
-		if (place < 0)
-			continue;
-		column->part = view->range->parts[place];
 		if (column->part.data != RF_NO_CHUNK)
 		{
 			rf_chunk_retain(column->part.data);

@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "filter/bloom.h"
+#include "filter/exact.h"
 #include "filter/filter.h"
 #include "filter/hash.h"
 
@@ -148,17 +149,11 @@ select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 	return kept;
 }
 
-static int
-select_exact(RfFilter filter, const int64 *codes, uint16 *rows, int nrows)
+static inline RfBitmap
+bitmap_of(const RfFilter *filter)
 {
-	int kept = 0;
-
-	for (int i = 0; i < nrows; i++)
-	{
-		rows[kept] = rows[i];
-		kept += rf_exact_contains(&filter, codes[i]);
-	}
-	return kept;
+	return (RfBitmap){filter->data, filter->min,
+					  (uint32) rf_code_offset(filter->max, filter->min)};
 }
 
 /*
@@ -175,7 +170,7 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 		case RF_FILTER_RANGE:
 			return select_range(filter, codes, rows, nrows);
 		case RF_FILTER_EXACT:
-			return select_exact(*filter, codes, rows, nrows);
+			return rf_exact_select(bitmap_of(filter), codes, rows, nrows);
 		case RF_FILTER_BLOOM:
 			nrows = select_range(filter, codes, rows, nrows);
 			return rf_bloom_kernels()->select(
@@ -193,7 +188,7 @@ rf_filter_contains(const RfFilter *filter, int64 code)
 	if (filter->kind == RF_FILTER_BLOOM)
 		return rf_bloom_kernels()->contains(filter->data,
 											filter->size / RF_BLOOM_BLOCK_SIZE, code);
-	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(filter, code);
+	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(bitmap_of(filter), code);
 }
 
 /* May some code from min to max be in the filter?  "No" is certain. */

@@ -45,15 +45,4 @@ rf_code_offset(int64 code, int64 min)
 	return (uint64) code - (uint64) min;
 }
 
-/* Has no branch on the code: which ones pass is not predictable. */
-static inline bool
-rf_exact_contains(const RfFilter *filter, int64 code)
-{
-	uint64 span = rf_code_offset(filter->max, filter->min);
-	uint64 offset = rf_code_offset(code, filter->min);
-	uint64 bit = Min(offset, span);
-
-	return (offset <= span) & (filter->data[bit / 8] >> (bit % 8));
-}
-
 #endif /* RF_FILTER_H */

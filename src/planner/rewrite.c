@@ -261,7 +261,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 		scan = replace_scan(node->plan, node->in_gather);
 		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
 		rf_describe_quals(node, &spec);
-		spec.needs_tuples = !rf_find_read_columns(node, node->plan, &spec.columns);
+		spec.needs_tuples = !rf_find_read_columns(node, &spec.columns);
 	}
 	else
 		scan = wrap(planner, node, RF_SCAN_NAME);
@@ -299,8 +299,7 @@ finish_key_scan(RfPlanner *planner, const RfKeySource *source)
 	if (!source->has_vector_key_scan)
 		return source->key_scan;
 	scan = replace_scan(source->key_scan, source->join->in_gather);
-	spec.needs_tuples =
-		!rf_find_read_columns(source->node, source->key_scan, &spec.columns);
+	spec.needs_tuples = !rf_find_key_scan_columns(source, &spec.columns);
 	rf_scan_spec_encode(&spec, scan);
 	return &scan->scan.plan;
 }

@@ -28,6 +28,9 @@
 /* ...and with this, reading the blocks is quicker than fetching the rows. */
 #define SHARE_TO_READ 0.4
 
+/* More rows of a batch lie so close that the processor prefetches their values. */
+#define MOST_PREFETCHED 128
+
 typedef enum BatchKind
 {
 	NO_BATCH,
@@ -344,7 +347,7 @@ prefetch_values(const CacheSource *cache)
 	{
 		const RfPacked *packed = &view->columns[i].packed;
 
-		for (int entry = 0; entry < Min(source->nselected, 32); entry++)
+		for (int entry = 0; entry < Min(source->nselected, MOST_PREFETCHED); entry++)
 			rf_prefetch((const char *) packed->distances +
 						(Size) (cache->first_row + source->selection[entry]) *
 							packed->width);

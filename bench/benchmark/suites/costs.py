@@ -37,7 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(bench: Bench) -> None:
     if bench.options.against:
         raise HarnessError("costs measures one library: no --against")
-    bench.ignore("costs runs its own queries, and only prints what they cost",
+    bench.ignore("costs runs its own queries, and only prints what they cost", "cold",
                  "queries", "skip", "timeout", "plans", "json")
     bench.options.json = None
     bench.load(generated("overhead", bench.options.scale))

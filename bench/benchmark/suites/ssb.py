@@ -7,7 +7,7 @@ from ..bench import Bench
 from ..case import NO_SKIPPING, Case
 from ..dataset import named_queries
 from ..duckdb import add_duckdb_option
-from ..options import existing_directory
+from ..options import existing_directory, positive_number
 
 # No query that scans lineorder can be quicker than one whose filter rejects every row.
 _FLOOR = Case(
@@ -23,6 +23,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
                         help="monthly partitions, date order with a BRIN index, or indexed foreign keys")
     parser.add_argument("--keys", choices=ssb_schema.KEYS, default="int",
                         help="type of the join keys; sparse is bigints behind text and nullable columns")
+    parser.add_argument("--updated", type=positive_number, default=0, metavar="PERCENT",
+                        help="update this share of the fact rows at random, with no VACUUM afterwards")
     add_duckdb_option(parser)
 
 
@@ -32,7 +34,7 @@ def run(bench: Bench) -> None:
     cases = bench.select_cases([*(Case(name, sql) for name, sql in queries), _FLOOR])
     if options.data:
         bench.ignore("the size of the data is that of the files", "scale")
-    bench.load(ssb_schema.dataset(options.scale, options.data, options.layout, options.keys))
+    bench.load(ssb_schema.dataset(options.scale, options.data, options.layout, options.keys, options.updated))
     bench.add_duckdb()
     for case in cases:
         bench.compare(case)

@@ -31,34 +31,12 @@ is_physical(const List *targetlist, const RelOptInfo *rel)
 	return true;
 }
 
-/*
- * Lists the numbers of the columns that a scan's quals, filters and readers refer to.  It
- * is the node's plan, or another scan of the same table.  Returns false if they also want
- * a system column or the whole row, so that only a real tuple will do.
- */
-bool
-rf_find_read_columns(const RfNode *node, const Plan *scan, List **columns)
+/* The members are offset as pull_varattnos() has them.  Returns false if one is no
+ * column. */
+static bool
+list_columns(const Bitmapset *read, List **columns)
 {
-	const RfTable *table = rf_find_table(node->planner, node);
-	Index rti = rf_scanned_table(scan);
-	Bitmapset *read = NULL;
 	bool are_plain = true;
-	ListCell *cell;
-
-	pull_varattnos((Node *) scan->qual, rti, &read);
-	foreach(cell, scan == node->plan ? node->sites : NIL)
-	{
-		const RfUseSpec *use = &((RfSite *) lfirst(cell))->use;
-
-		for (int i = 0; i < use->ncolumns; i++)
-			pull_varattnos((Node *) use->columns[i].expr, rti, &read);
-	}
-	if (scan != node->plan || table == NULL || !is_physical(scan->targetlist, table->rel))
-		pull_varattnos((Node *) scan->targetlist, rti, &read);
-	else
-		for (int i = table->rel->min_attr; i <= table->rel->max_attr; i++)
-			if (!bms_is_empty(table->rel->attr_needed[i - table->rel->min_attr]))
-				read = bms_add_member(read, i - FirstLowInvalidHeapAttributeNumber);
 
 	*columns = NIL;
 	for (int member = -1; (member = bms_next_member(read, member)) >= 0;)
@@ -67,4 +45,49 @@ rf_find_read_columns(const RfNode *node, const Plan *scan, List **columns)
 		else
 			are_plain = false;
 	return are_plain;
+}
+
+/*
+ * Lists the numbers of the columns that a scan's quals, filters and readers refer to.
+ * Returns false if they also want a system column or the whole row, so that only a real
+ * tuple will do.
+ */
+bool
+rf_find_read_columns(const RfNode *node, List **columns)
+{
+	const RfTable *table = rf_find_table(node->planner, node);
+	const Plan *scan = node->plan;
+	Index rti = rf_scanned_table(scan);
+	Bitmapset *read = NULL;
+	ListCell *cell;
+
+	pull_varattnos((Node *) scan->qual, rti, &read);
+	foreach(cell, node->is_heap_scan ? node->sites : NIL)
+	{
+		const RfUseSpec *use = &((RfSite *) lfirst(cell))->use;
+
+		for (int i = 0; i < use->ncolumns; i++)
+			pull_varattnos((Node *) use->columns[i].expr, rti, &read);
+	}
+
+	if (table == NULL || !is_physical(scan->targetlist, table->rel))
+		pull_varattnos((Node *) scan->targetlist, rti, &read);
+	else
+		for (int i = table->rel->min_attr; i <= table->rel->max_attr; i++)
+			if (!bms_is_empty(table->rel->attr_needed[i - table->rel->min_attr]))
+				read = bms_add_member(read, i - FirstLowInvalidHeapAttributeNumber);
+	return list_columns(read, columns);
+}
+
+/* The same for a source's key scan, whose builder takes the keys from its scan slot. */
+bool
+rf_find_key_scan_columns(const RfKeySource *source, List **columns)
+{
+	Index rti = rf_scanned_table(source->key_scan);
+	Bitmapset *read = NULL;
+
+	pull_varattnos((Node *) source->key_scan->qual, rti, &read);
+	for (int i = 0; i < source->keys.count; i++)
+		pull_varattnos((Node *) source->keys.keys[i].expr, rti, &read);
+	return list_columns(read, columns);
 }

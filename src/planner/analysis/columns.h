@@ -7,6 +7,7 @@
 
 #include "planner/analysis/model.h"
 
-extern bool rf_find_read_columns(const RfNode *node, const Plan *scan, List **columns);
+extern bool rf_find_read_columns(const RfNode *node, List **columns);
+extern bool rf_find_key_scan_columns(const RfKeySource *source, List **columns);
 
 #endif /* RF_COLUMNS_H */

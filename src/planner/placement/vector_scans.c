@@ -125,7 +125,7 @@ gains_by_cache(const RfNode *node)
 
 	if (!rf_may_use_cache() || !is_big(node) ||
 		(node->may_stop_early && !rf_is_forced()) ||
-		!rf_find_read_columns(node, node->plan, &columns))
+		!rf_find_read_columns(node, &columns))
 		return false;
 
 	table = table_open(node->relid, NoLock);
