@@ -39,6 +39,7 @@
 
 /* The column cache, for each row */
 #define RF_CACHED_TEST_COST 1.5 /* to test it there */
+#define RF_MAKING_COST 12		/* to make a row of its columns */
 #define RF_PACKING_COST 4		/* to fill a column that is passed by value */
 #define RF_DICTIONARY_COST 12	/* or any other */
 #define RF_BYTE_COPY_COST 0.5	/* more, for each byte of that */
@@ -54,12 +55,13 @@
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */
 #define RF_OPERATOR_COST 10 /* this is cpu_operator_cost */
-#define RF_DEFORM_COST 2	/* for each attribute up to the last that is read */
-#define RF_NODE_COST 15		/* for a row, in a node that does any work on it */
-#define RF_BUILD_COST 100	/* to put a key in a hash table and a list */
-#define RF_RESCAN_COST 200	/* to start a nested loop's lookup for an outer row */
-#define RF_MEMOIZED_COST 50 /* instead, if Memoize knows the answer */
-#define RF_RANGE_COST 150	/* to test the summary of a BRIN range */
+#define RF_NUMERIC_OPERAND_COST 25 /* more, for each numeric that it takes */
+#define RF_DEFORM_COST 2		   /* for each attribute up to the last that is read */
+#define RF_NODE_COST 15			   /* for a row, in a node that does any work on it */
+#define RF_BUILD_COST 100		   /* to put a key in a hash table and a list */
+#define RF_RESCAN_COST 200		   /* to start a nested loop's lookup for an outer row */
+#define RF_MEMOIZED_COST 50		   /* instead, if Memoize knows the answer */
+#define RF_RANGE_COST 150		   /* to test the summary of a BRIN range */
 
 /* For a buffer that a lookup reads; only an index's upper pages are at hand */
 #define RF_LOOKUP_BUFFER_COST (RF_BLOCK_COST + RF_JUMP_COST / 2.0)

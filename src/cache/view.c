@@ -17,8 +17,6 @@
 #include "cache/directory.h"
 #include "cache/view.h"
 
-#define SAMPLED_RANGES 8
-
 /* A value that has no ordering of its own is bounded as the integer that a filter sees.
  */
 static RfOrdering
@@ -225,27 +223,4 @@ rf_view_destroy(RfCacheView *view)
 		ReleaseBuffer(view->map_buffer);
 	rf_pins_destroy(view->pins);
 	pfree(view);
-}
-
-/*
- * Estimates the share of a table's blocks for which the cache has all the view's columns,
- * and needs no heap page to know it.  Leaves no range open.
- */
-double
-rf_view_coverage(RfCacheView *view, BlockNumber nblocks)
-{
-	uint32 nranges = (nblocks + (RF_RANGE_BLOCKS - 1.0)) / RF_RANGE_BLOCKS;
-	uint32 nsamples = Min(nranges, SAMPLED_RANGES);
-	int sampled = 0;
-	int covered = 0;
-
-	for (uint32 i = 1; i <= nsamples; i++)
-	{
-		/* The last range is among them, as that is where a table grows. */
-		rf_view_open(view, (uint64) nranges * i / nsamples - 1);
-		sampled += Min(nblocks - view->number * RF_RANGE_BLOCKS, RF_RANGE_BLOCKS);
-		covered += pg_popcount64(view->valid & rf_view_covered(view, 0, view->ncolumns));
-	}
-	rf_view_close(view);
-	return Min((double) covered / Max(sampled, 1), 1);
 }

@@ -54,7 +54,6 @@ extern void rf_view_open(RfCacheView *view, uint32 number);
 extern void rf_view_check(RfCacheView *view, int place, RfPageState page);
 extern void rf_view_close(RfCacheView *view);
 extern void rf_view_destroy(RfCacheView *view);
-extern double rf_view_coverage(RfCacheView *view, BlockNumber nblocks);
 
 /* The blocks of the open range for which these columns all have values. */
 static inline RfBlockSet

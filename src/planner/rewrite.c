@@ -19,6 +19,7 @@
 #include "planner/analysis/exits.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/benefit.h"
+#include "planner/placement/solo.h"
 #include "planner/placement/storage.h"
 #include "planner/placement/vector_scans.h"
 #include "planner/rewrite.h"
@@ -262,6 +263,8 @@ insert_scan(RfPlanner *planner, RfNode *node)
 		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
 		rf_describe_quals(node, &spec);
 		spec.needs_tuples = !rf_find_read_columns(node, &spec.columns);
+		if (spec.partial && !spec.needs_tuples)
+			spec.most_solo_blocks = rf_most_solo_blocks(node);
 	}
 	else
 		scan = wrap(planner, node, RF_SCAN_NAME);

@@ -12,6 +12,7 @@
 
 #include "base/costs.h"
 #include "base/settings.h"
+#include "cache/coverage.h"
 #include "source/cache_route.h"
 #include "source/cache_source.h"
 #include "source/heap_source.h"
@@ -122,8 +123,7 @@ create_view(CacheSource *cache)
 		return;
 	cache->is_routed = rf_view_visit(cache->view);
 	if (cache->is_routed && has_indexes(request))
-		cache->heap.cached_share =
-			rf_view_coverage(cache->view, cache->heap.reader.route.nblocks);
+		cache->heap.cached_share = rf_cached_share(request->table, columns);
 	rf_policy_admit(policy);
 	cache->is_routed |= policy->admitted != 0;
 }

@@ -106,7 +106,8 @@ typedef struct RfScanSpec
 	/* If it reads a table */
 	List *columns; /* the numbers of all that its quals, its keys and its readers refer to
 					*/
-	bool needs_tuples; /* they also want a system column, or the whole row */
+	bool needs_tuples;	  /* they also want a system column, or the whole row */
+	int most_solo_blocks; /* with no more, and all cached, no worker is started */
 
 	/* For the scan's own conditions */
 	int movable_quals;		  /* how many of the first may be tested in any order */

@@ -82,8 +82,7 @@ before_launch(const RfScanState *state, ParallelContext *context)
 		if (probe->use->across_gather && rf_registry_is_stale(probe->entry))
 			elog(ERROR, "runtime filter %d would be sent to workers before it is rebuilt",
 				 probe->use->number);
-	if (state->shared_range != NULL)
-		rf_choose_workers(state->shared_range, context);
+	rf_choose_workers(state, context);
 }
 
 /* Sets that memory up in the leader, before the first launch of workers. */

@@ -16,6 +16,7 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/pg_statistic.h"
 #include "executor/hashjoin.h"
@@ -28,7 +29,9 @@
 
 #include "base/costs.h"
 #include "base/settings.h"
+#include "cache/coverage.h"
 #include "filter/keylist.h"
+#include "planner/analysis/columns.h"
 #include "planner/analysis/estimate.h"
 #include "planner/analysis/exits.h"
 #include "planner/analysis/expense.h"
@@ -57,8 +60,9 @@ typedef struct RfTrade
 	double rows; /* that they find */
 	double blocks;
 	double loop_cost;
-	double reach_cost; /* of the column in a row, which the loop may never read */
-	double key_cost;   /* known once the filter has been planned */
+	double reach_cost;	 /* of the column in a row, which the loop may never read */
+	double key_cost;	 /* known once the filter has been planned */
+	double cached_share; /* of the table, in the column cache */
 } RfTrade;
 
 /*
@@ -117,9 +121,25 @@ static double
 scan_cost(const RfTrade *trade)
 {
 	const RelOptInfo *rel = trade->table->rel;
+	double from_heap = rel->pages * rf_block_cost(rel->pages) +
+					   rel->tuples * (RF_COLD_TEST_COST + trade->reach_cost);
 
-	return rel->pages * rf_block_cost(rel->pages) +
-		   rel->tuples * (RF_COLD_TEST_COST + trade->reach_cost + trade->key_cost);
+	return (1 - trade->cached_share) * from_heap +
+		   rel->tuples * (trade->cached_share * RF_CACHED_TEST_COST + trade->key_cost);
+}
+
+/* Should that be gone when the plan is run, the executor can still look the keys up. */
+static double
+cached_share(const RfNode *lookup, AttrNumber key)
+{
+	Relation table = table_open(lookup->relid, NoLock);
+	List *columns;
+	double share = 0;
+
+	if (rf_find_read_columns(lookup, &columns))
+		share = rf_cached_share(table, list_append_unique_int(columns, key));
+	table_close(table, NoLock);
+	return share;
 }
 
 static bool
@@ -326,6 +346,7 @@ try_trade(RfPlanner *planner, RfNode *join, RfTrade *trade)
 		return false;
 
 	trade->reach_cost = rf_reach_cost(trade->relid, trade->column);
+	trade->cached_share = cached_share(inner, trade->column);
 	if (!wins(planner, trade, inner->sites) || !keys_fit(trade, outer, column) ||
 		!may_scan(inner, column, trade->table->rel) ||
 		may_fail_in_new_order(planner, join) || order_matters(join, trade->table->root) ||
