@@ -7,7 +7,8 @@
  * some blocks, or all.  A filter that is missing is ignored; if it is of a kind that
  * comes later, the scan asks for it again now and then, and decides anew when it has it.
  *
- * A *vector scan* is one that has no filter, and is there to test its own conditions.
+ * A *vector scan* is one that has no filter, and is there to test its own conditions or
+ * to read the column cache.
  */
 #include "postgres.h"
 

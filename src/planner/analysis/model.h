@@ -64,7 +64,7 @@ typedef struct RfNode
 	bool read_ahead;	  /* one of them does so ahead of the plan's own order */
 	bool reduced;		  /* by a filter from above, here or further down */
 	bool filtered_in_run; /* and that filter can be rebuilt */
-	bool is_vector_scan;  /* it has no site, but is replaced for its own conditions */
+	bool is_vector_scan;  /* it has no site, but gains by its conditions or the cache */
 
 	/* For effort.c */
 	int leaves;			  /* nodes at or below it that have no children */
