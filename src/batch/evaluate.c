@@ -25,6 +25,9 @@
 /* A list is bound again only when so many rows for each element have paid for that. */
 #define ROWS_PER_ELEMENT 8
 
+/* In bytes.  The values of a larger one are unlikely to recur in a batch. */
+#define SMALL_DICTIONARY 4096
+
 /* Does one test serve a leaf for all passes? */
 static bool
 has_constant_test(const RfCondition *leaf)
@@ -240,34 +243,71 @@ label_passes(RfLabelCache *cache, Oid label)
 	return cache->passes[slot];
 }
 
+static inline bool
+value_passes(const RfCondition *leaf, Datum value)
+{
+	const RfTest *test = &leaf->test;
+
+	switch (test->kind)
+	{
+		case RF_TEST_SET:
+			return rf_value_set_has_bytes(test->set,
+										  rf_value_bytes(leaf->column_encoding, value));
+		case RF_TEST_PREFIX:
+			return has_prefix(rf_value_bytes(RF_ENCODE_VARLENA, value), test->bytes);
+		case RF_TEST_UUID:
+			return uuid_passes(leaf, value);
+		default:
+			return label_passes(test->labels, DatumGetObjectId(value));
+	}
+}
+
+/* Tests each value of a small dictionary once.  A NULL may get any answer. */
+static void
+match_dictionary(const RfCondition *leaf, const RfVector *vector, RfMask *matches)
+{
+	int8 answers[SMALL_DICTIONARY + 1];
+	uint64 size = vector->dictionary_size;
+
+	memset(answers, -1, size);
+	answers[size] = false;
+	for (int first = 0; first < vector->count; first += 64)
+	{
+		uint64 bits = 0;
+
+		for (int i = Min(first + 64, vector->count) - 1; i >= first; i--)
+		{
+			int8 *answer =
+				&answers[Min((uint64) (vector->values[i] - vector->dictionary), size)];
+
+			if (unlikely(*answer < 0))
+				*answer = (int8) value_passes(leaf, rf_vector_datum(vector, i));
+			bits = 2 * bits + (uint8) *answer;
+		}
+		matches->words[first / 64] = bits;
+	}
+}
+
 /* Runs a test that looks at the values themselves, one after the other. */
 static void
 match_values(const RfCondition *leaf, const RfVector *vector, RfMask *matches,
 			 RfMask *doubts)
 {
-	const RfTest *test = &leaf->test;
 	RfMask readable;
 	int i;
 
-	find_readable(leaf, vector, &readable, doubts);
-	if (test->kind == RF_TEST_SET)
+	if (vector->dictionary_size > 0 && vector->dictionary_size <= SMALL_DICTIONARY)
 	{
-		rf_value_set_match_bytes(test->set, vector, leaf->column_encoding, &readable,
-								 matches);
+		match_dictionary(leaf, vector, matches);
 		return;
 	}
-	rf_foreach_in_mask(i, &readable, vector->count)
-	{
-		Datum value = rf_vector_datum(vector, i);
-
-		rf_mask_add(
-			matches, i,
-			test->kind == RF_TEST_PREFIX ?
-				has_prefix(rf_value_bytes(RF_ENCODE_VARLENA, value), test->bytes) :
-			test->kind == RF_TEST_UUID ?
-				uuid_passes(leaf, value) :
-				label_passes(test->labels, DatumGetObjectId(value)));
-	}
+	find_readable(leaf, vector, &readable, doubts);
+	if (leaf->test.kind == RF_TEST_SET)
+		rf_value_set_match_bytes(leaf->test.set, vector, leaf->column_encoding, &readable,
+								 matches);
+	else
+		rf_foreach_in_mask(i, &readable, vector->count)
+			rf_mask_add(matches, i, value_passes(leaf, rf_vector_datum(vector, i)));
 }
 
 static void

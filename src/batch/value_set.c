@@ -131,8 +131,9 @@ rf_value_set_match_codes(const RfValueSet *set, const RfVector *codes, RfMask *m
 						NULL);
 }
 
-static inline bool
-has_bytes(const RfValueSet *set, RfBytes bytes)
+/* Is a string in a set of bytes? */
+bool
+rf_value_set_has_bytes(const RfValueSet *set, RfBytes bytes)
 {
 	for (int i = 0; i < set->nlisted; i++)
 		if (same_bytes(set->listed[i].bytes, bytes))
@@ -149,6 +150,7 @@ rf_value_set_match_bytes(const RfValueSet *set, const RfVector *vector,
 	int i;
 
 	rf_foreach_in_mask(i, readable, vector->count)
-		if (has_bytes(set, rf_value_bytes(encoding, rf_vector_datum(vector, i))))
+		if (rf_value_set_has_bytes(set,
+								   rf_value_bytes(encoding, rf_vector_datum(vector, i))))
 			rf_mask_add(matches, i, true);
 }

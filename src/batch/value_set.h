@@ -20,6 +20,7 @@ extern void rf_value_set_add_bytes(RfValueSet *set, RfBytes bytes);
 extern bool rf_value_set_overlaps(const RfValueSet *set, int64 min, int64 max);
 extern void rf_value_set_match_codes(const RfValueSet *set, const RfVector *codes,
 									 RfMask *matches);
+extern bool rf_value_set_has_bytes(const RfValueSet *set, RfBytes bytes);
 extern void rf_value_set_match_bytes(const RfValueSet *set, const RfVector *vector,
 									 RfEncoding encoding, const RfMask *readable,
 									 RfMask *matches);

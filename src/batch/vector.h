@@ -26,6 +26,11 @@ typedef struct RfVector
 	bool has_nulls;
 	RfMask nulls; /* valid even if there are none */
 
+	/* If the size is not zero, all addresses lie in this span, and none is of a toasted
+	 * value. */
+	int64 dictionary;
+	uint32 dictionary_size;
+
 	/* The value, sign-extended, or else its address.  Zero for a NULL. */
 	int64 values[RF_BATCH_ROWS];
 } RfVector;

@@ -71,6 +71,8 @@ rf_packed_read(const RfPacked *packed, int first, const uint16 *rows, int nrows,
 
 	vector->count = nrows;
 	vector->by_value = packed->by_value;
+	vector->dictionary = base;
+	vector->dictionary_size = packed->dictionary_size;
 	vector->has_nulls = false;
 	if (packed->nulls != NULL)
 		read_nulls(packed, first, rows, vector);

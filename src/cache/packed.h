@@ -17,6 +17,7 @@ typedef struct RfPacking
 {
 	int64 base; /* for a dictionary, where it begins in the data */
 	uint32 nulls_at;
+	uint32 dictionary_size;
 	uint8 width; /* of a distance: 0, 1, 2, 4 or 8 */
 	bool has_nulls;
 	bool by_value;
@@ -28,6 +29,7 @@ typedef struct RfPacked
 	int64 base;
 	const void *distances;
 	const uint64 *nulls; /* NULL if there are none */
+	uint32 dictionary_size;
 	int width;
 	bool by_value;
 } RfPacked;
@@ -42,6 +44,7 @@ rf_packed_open(const RfPacking *packing, const char *data)
 		.base = packing->base + (packing->by_value ? 0 : (int64) (uintptr_t) data),
 		.distances = data,
 		.nulls = packing->has_nulls ? (const uint64 *) (data + packing->nulls_at) : NULL,
+		.dictionary_size = packing->dictionary_size,
 		.width = packing->width,
 		.by_value = packing->by_value};
 }

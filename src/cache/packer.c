@@ -229,6 +229,7 @@ rf_packer_finish(RfPacker *packer, int nrows, RfPart *part)
 
 	*part = packer->part;
 	packing->by_value = packer->by_value;
+	packing->dictionary_size = packer->used;
 	packing->has_nulls = stored->has_nulls;
 	packing->width = width_for((uint64) stored->max - (uint64) stored->min);
 	packing->nulls_at = MAXALIGN((Size) nrows * packing->width);
