@@ -34,8 +34,10 @@ attempt(void (*step)(Request *), Request *request)
 	ResourceOwner owner = ResourceOwnerCreate(NULL, "runtime filter shared memory");
 	uint32 holdoffs = InterruptHoldoffCount;
 	uint32 cancel_holdoffs = QueryCancelHoldoffCount;
+	bool exits_on_error = ExitOnAnyError;
 
 	HOLD_INTERRUPTS();
+	ExitOnAnyError = false;
 	CurrentResourceOwner = owner;
 	PG_TRY();
 	{
@@ -53,6 +55,7 @@ attempt(void (*step)(Request *), Request *request)
 	}
 	PG_END_TRY();
 	CurrentResourceOwner = caller;
+	ExitOnAnyError = exits_on_error;
 	ResourceOwnerDelete(owner);
 	RESUME_INTERRUPTS();
 	return request->result;

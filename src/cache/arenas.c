@@ -4,10 +4,13 @@
  *
  * Memory is taken an *arena* at a time: a pinned segment, whose pages a FreePageManager
  * hands out in *chunks*.  A chunk counts its references, so one that is evicted lasts for
- * as long as a scan reads it.  An arena is given back when its last chunk is.
+ * as long as a scan reads it.  An arena is given back when its last chunk is.  Its pages
+ * are free at once, but its segment *lingers* until every idle process has unmapped it.
+ * Parallel queries need segments too, so only a few may linger, and further empty arenas
+ * are kept for later.
  *
  * Core's DSA would do much of this, but it raises an error, with its locks held, when the
- * file system is full; it doubles its size as it grows; and it cannot take memory away
+ * file system is full; it doubles its size as it grows; and it cannot take pages away
  * from an idle process.
  */
 #include "postgres.h"
@@ -25,7 +28,8 @@
 
 /* Arenas double in size until each has this share of the limit. */
 #define ARENAS_PER_LIMIT 64
-#define MOST_ARENAS 96
+#define MOST_ARENAS 112
+#define MOST_LINGERING 32
 #define FIRST_ARENA_SIZE ((Size) 1024 * 1024)
 
 /* Of an arena's size; a multiple of any system's page size */
@@ -43,7 +47,8 @@
 
 typedef struct Arena
 {
-	dsm_handle handle; /* DSM_HANDLE_INVALID if this number is not in use */
+	dsm_handle handle; /* DSM_HANDLE_INVALID if it has been given back */
+	pg_atomic_uint32 nmappings;
 	uint32 nchunks;
 	Size size;
 } Arena;
@@ -74,7 +79,11 @@ static uint64 mapped_epoch = 0;
 static void
 initialize_control(void *memory)
 {
-	LWLockInitialize(&((Control *) memory)->lock, LWLockNewTrancheId());
+	Control *new = memory;
+
+	LWLockInitialize(&new->lock, LWLockNewTrancheId());
+	for (int i = 0; i < MOST_ARENAS; i++)
+		pg_atomic_init_u32(&new->arenas[i].nmappings, 0);
 }
 
 static bool
@@ -86,11 +95,27 @@ attach_control(void)
 	return control != NULL;
 }
 
+/* Is also called when the process exits. */
 static void
-unmap_arena(int number)
+forget_mapping(dsm_segment *segment, Datum number)
 {
-	dsm_detach(segments[number]);
-	segments[number] = NULL;
+	segments[DatumGetInt32(number)] = NULL;
+	pg_atomic_fetch_sub_u32(&control->arenas[DatumGetInt32(number)].nmappings, 1);
+}
+
+static void
+remember_mapping(dsm_segment *segment, int number)
+{
+	on_dsm_detach(segment, forget_mapping, Int32GetDatum(number));
+	segments[number] = segment;
+	pg_atomic_fetch_add_u32(&control->arenas[number].nmappings, 1);
+}
+
+static bool
+is_lingering(int number)
+{
+	return control->arenas[number].handle == DSM_HANDLE_INVALID &&
+		   pg_atomic_read_u32(&control->arenas[number].nmappings) > 0;
 }
 
 static bool
@@ -99,12 +124,15 @@ map_arenas(void)
 	for (int i = 0; i < MOST_ARENAS; i++)
 	{
 		dsm_handle handle = control->arenas[i].handle;
+		dsm_segment *segment;
 
-		if (segments[i] != NULL && dsm_segment_handle(segments[i]) != handle)
-			unmap_arena(i);
-		if (segments[i] == NULL && handle != DSM_HANDLE_INVALID &&
-			(segments[i] = rf_attach_segment(handle)) == NULL)
+		if (segments[i] != NULL && handle == DSM_HANDLE_INVALID)
+			dsm_detach(segments[i]);
+		if (segments[i] != NULL || handle == DSM_HANDLE_INVALID)
+			continue;
+		if ((segment = rf_attach_segment(handle)) == NULL)
 			return false;
+		remember_mapping(segment, i);
 	}
 	mapped_epoch = control->epoch;
 	return true;
@@ -198,10 +226,20 @@ give_back(int number)
 
 	rf_dsm_discard(segments[number]);
 	dsm_unpin_segment(arena->handle);
-	unmap_arena(number);
+	dsm_detach(segments[number]);
 	control->size -= arena->size;
 	control->epoch++;
-	*arena = (Arena){DSM_HANDLE_INVALID};
+	arena->handle = DSM_HANDLE_INVALID;
+}
+
+static bool
+may_give_back(void)
+{
+	int lingering = 0;
+
+	for (int i = 0; i < MOST_ARENAS; i++)
+		lingering += is_lingering(i);
+	return lingering < MOST_LINGERING || control->size > rf_arenas_limit();
 }
 
 static void
@@ -212,7 +250,7 @@ free_chunk(RfChunk chunk)
 	Assert(LWLockHeldByMeInMode(&control->lock, LW_EXCLUSIVE));
 	FreePageManagerPut(manager_of(arena), page_of(chunk), header_of(chunk)->npages);
 	control->is_full = false;
-	if (--control->arenas[arena].nchunks == 0)
+	if (--control->arenas[arena].nchunks == 0 && may_give_back())
 		give_back((int) arena);
 }
 
@@ -253,6 +291,19 @@ rf_arenas_limit(void)
 	return (Size) Min(limit, SIZE_MAX / 2);
 }
 
+/*
+ * Are the arenas over the limit, or has this process some to unmap?  Takes no lock, so
+ * that a session which has no use for the cache maps none of it.
+ */
+bool
+rf_arenas_need_attention(void)
+{
+	if (control == NULL && !attach_control())
+		return false;
+	return (mapped_epoch != 0 && mapped_epoch != control->epoch) ||
+		   (control->size > 0 && control->size > rf_arenas_limit());
+}
+
 /* Records that a chunk could not be had by any means. */
 void
 rf_arenas_note_full(void)
@@ -267,7 +318,7 @@ rf_arenas_are_full(void)
 	return control->is_full;
 }
 
-/* Gives back the arenas that were made for a chunk that no one took after all. */
+/* Gives back all the arenas that are empty. */
 void
 rf_arenas_trim(void)
 {
@@ -309,18 +360,19 @@ rf_arenas_grow(Size size)
 		return false;
 	if (rf_cache_lock(LW_EXCLUSIVE))
 	{
-		while (number < MOST_ARENAS && segments[number] != NULL)
+		while (number < MOST_ARENAS && (segments[number] != NULL || is_lingering(number)))
 			number++;
 		if (number < MOST_ARENAS && control->size + size <= limit)
 		{
 			FreePageManager *manager = dsm_segment_address(segment);
 
+			remember_mapping(segment, number);
 			dsm_pin_segment(segment);
 			FreePageManagerInitialize(manager, (char *) manager);
 			FreePageManagerPut(manager, MANAGER_PAGES,
 							   size / FPM_PAGE_SIZE - MANAGER_PAGES);
-			segments[number] = segment;
-			control->arenas[number] = (Arena){dsm_segment_handle(segment), 0, size};
+			control->arenas[number].handle = dsm_segment_handle(segment);
+			control->arenas[number].size = size;
 			control->size += size;
 			control->is_full = false;
 			control->epoch++;

@@ -33,6 +33,7 @@ extern void rf_arenas_trim(void);
 /* Without it */
 extern void rf_chunk_release(RfChunk chunk);
 extern Size rf_arenas_limit(void);
+extern bool rf_arenas_need_attention(void);
 extern Size rf_arenas_next_size(Size chunk_size);
 extern bool rf_arenas_grow(Size size);
 

@@ -150,7 +150,7 @@ rf_forget_table(Oid table)
 	rf_cache_unlock();
 }
 
-/* Evicts what is known to be of no more use, and returns whether there was any. */
+/* Evicts the entries of tables that are gone or changed; returns whether it met any. */
 bool
 rf_forget_outdated_tables(void)
 {
@@ -188,12 +188,10 @@ rf_forget_outdated_tables(void)
 void
 rf_enforce_cache_size(void)
 {
-	Size limit = rf_arenas_limit();
-
 	rf_cache_size_is_new = false;
-	if (!rf_directory_lock(LW_EXCLUSIVE))
+	if (!rf_arenas_need_attention() || !rf_directory_lock(LW_EXCLUSIVE))
 		return;
-	if (rf_arenas_size() > limit)
+	if (rf_arenas_size() > rf_arenas_limit())
 	{
 		for (int bucket = 0; bucket < NBUCKETS; bucket++)
 			while (buckets[bucket] != RF_NO_CHUNK)

@@ -34,12 +34,16 @@ typedef struct Victim
 	TimestampTz last_used;
 } Victim;
 
+/* When this process last looked, nothing had been unused since before this time. */
+static TimestampTz earliest_use = DT_NOBEGIN;
+
 static void
 consider(Victim *oldest, RfCachedTable *table, int place, TimestampTz used_before)
 {
 	TimestampTz last_used =
 		(TimestampTz) pg_atomic_read_u64(&table->columns[place].last_used);
 
+	earliest_use = Min(earliest_use, last_used);
 	if (last_used < used_before &&
 		(oldest->table == NULL || last_used < oldest->last_used))
 		*oldest = (Victim){table, place, last_used};
@@ -58,6 +62,10 @@ find_victim(RfClaim claim, TimestampTz now)
 	Victim whole = {0};
 	Size bytes = 0;
 
+	/* Each of many partitions may ask. */
+	if (claim.is_for_values && others_before <= earliest_use)
+		return values;
+	earliest_use = now;
 	rf_foreach_cached_table(table)
 	{
 		for (int place = 1; place < table->ncolumns; place++)
@@ -101,6 +109,18 @@ evict(Victim victim)
 	}
 }
 
+/* Looks up every table, so a full cache does this only once for a statement. */
+static bool
+evict_outdated(void)
+{
+	static TimestampTz last_statement = DT_NOBEGIN;
+
+	if (last_statement == GetCurrentStatementStartTimestamp())
+		return false;
+	last_statement = GetCurrentStatementStartTimestamp();
+	return rf_forget_outdated_tables();
+}
+
 /* Returns false if it may evict nothing. */
 static bool
 evict_for(RfClaim claim)
@@ -137,7 +157,7 @@ rf_reserve_chunk(RfClaim claim, Size size)
 		arena_size = rf_arenas_next_size(size);
 		if (arena_size > 0 && (rf_forget_outdated_tables() || rf_arenas_grow(arena_size)))
 			continue;
-		if (!evict_for(claim))
+		if (!evict_outdated() && !evict_for(claim))
 			break;
 	}
 	return RF_NO_CHUNK;
@@ -170,7 +190,7 @@ rf_may_find_room(RfClaim claim)
 	is_full =
 		!claim.is_forced && rf_arenas_are_full() && find_victim(claim, now).table == NULL;
 	rf_cache_unlock();
-	if (!is_full || rf_arenas_next_size(0) > 0)
+	if (!is_full || rf_arenas_next_size(0) > 0 || evict_outdated())
 		return true;
 
 	if (rf_directory_lock(LW_EXCLUSIVE))

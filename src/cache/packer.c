@@ -20,6 +20,9 @@
 /* Once a dictionary has so many values, the rest are added without looking for them. */
 #define MOST_SHARED_VALUES 768
 
+#define MOST_ROWS (RF_RANGE_BLOCKS * (int) MaxHeapTuplesPerPage)
+#define DICTIONARY_SIZE ((Size) RF_RANGE_BLOCKS * BLCKSZ)
+
 typedef struct Word
 {
 	RfBytes bytes;
@@ -54,7 +57,6 @@ struct RfPacker
 	int added_rows; /* those before have a value, though perhaps of no meaning */
 
 	char *dictionary;
-	Size capacity;
 	Size used;
 	words_hash *words;
 
@@ -63,28 +65,25 @@ struct RfPacker
 };
 
 /*
- * A packer for ranges of at most so many blocks, or NULL if memory is short.  What it has
- * allocated in the current context is then lost.
+ * Returns NULL if memory is short.  What has been allocated in the current context is
+ * then lost.
  */
 RfPacker *
-rf_packer_create(const FormData_pg_attribute *attribute, RfOrdering ordering,
-				 int most_blocks)
+rf_packer_create(const FormData_pg_attribute *attribute, RfOrdering ordering)
 {
 	RfPacker *packer = palloc0(sizeof(RfPacker));
-	int most_rows = most_blocks * (int) MaxHeapTuplesPerPage;
 
 	packer->length = attribute->attlen;
 	packer->by_value = attribute->attbyval;
 	packer->alignment = attribute->attalign;
 	packer->ordering = ordering;
-	packer->nulls = palloc0(sizeof(uint64) * rf_mask_words(most_rows));
-	packer->values = palloc_extended(sizeof(int64) * most_rows, MCXT_ALLOC_NO_OOM);
+	packer->nulls = palloc0(sizeof(uint64) * rf_mask_words(MOST_ROWS));
+	packer->values = palloc_extended(sizeof(int64) * MOST_ROWS, MCXT_ALLOC_NO_OOM);
 	if (packer->values == NULL || packer->by_value)
 		return packer->values != NULL ? packer : NULL;
 
 	packer->words = words_create(CurrentMemoryContext, MOST_SHARED_VALUES, NULL);
-	packer->capacity = (Size) most_blocks * BLCKSZ;
-	packer->dictionary = palloc_extended(packer->capacity, MCXT_ALLOC_NO_OOM);
+	packer->dictionary = palloc_extended(DICTIONARY_SIZE, MCXT_ALLOC_NO_OOM);
 	return packer->dictionary != NULL ? packer : NULL;
 }
 
@@ -126,7 +125,7 @@ enter_value(RfPacker *packer, const char *value)
 	Size place = att_align_datum(packer->used, packer->alignment, packer->length,
 								 PointerGetDatum(value));
 
-	if (bytes.length > LONGEST_VALUE || place + bytes.length > packer->capacity ||
+	if (bytes.length > LONGEST_VALUE || place + bytes.length > DICTIONARY_SIZE ||
 		(packer->length == -1 && rf_is_toasted(value)))
 		return -1;
 
@@ -161,7 +160,7 @@ enter_values(RfPacker *packer, const RfVector *vector, int64 *places)
 static void
 skip_to(RfPacker *packer, int row)
 {
-	Assert(row >= packer->added_rows);
+	Assert(row >= packer->added_rows && row <= MOST_ROWS);
 	memset(packer->values + packer->added_rows, 0,
 		   sizeof(int64) * (row - packer->added_rows));
 	packer->added_rows = row;

@@ -12,7 +12,7 @@
 typedef struct RfPacker RfPacker;
 
 extern RfPacker *rf_packer_create(const FormData_pg_attribute *attribute,
-								  RfOrdering ordering, int most_blocks);
+								  RfOrdering ordering);
 extern void rf_packer_reset(RfPacker *packer);
 extern void rf_packer_add(RfPacker *packer, int place, int first_row, RfVector *vector);
 extern Size rf_packer_finish(RfPacker *packer, int nrows, RfPart *part);

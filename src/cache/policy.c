@@ -100,13 +100,16 @@ may_store_values(RfPolicy *policy)
 	return policy->wants_values;
 }
 
-/* What the scan should fill in the range that its view has just opened. */
+/*
+ * What the scan should fill in the range that its view has just opened, of which the
+ * table has these blocks.  VACUUM may have cut others off.
+ */
 RfFillOrder
-rf_policy_order(RfPolicy *policy)
+rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 {
 	const RfCacheView *view = policy->view;
 	RfFillOrder order = {.is_new =
-							 view->range == NULL ||
+							 view->range == NULL || (view->state.held & ~blocks) != 0 ||
 							 view->state.debt >= (policy->is_forced ? 1 : DEBT_TO_RENEW)};
 	double cost = 0;
 

@@ -3,23 +3,23 @@
  *	  When what is cached of a block is what a snapshot would see in the heap.
  *
  * Writers know nothing of the cache.  It is the reader that checks, after it has taken
- *its snapshot, so that any later change is one that it would not see.
+ * its snapshot, so that any later change is one that it would not see.
  *
- * 1. Only a *settled* page is cached: one that is all-visible, or whose tuples were
- *	  inserted and deleted by transactions before the xmin of the filler's snapshot. Every
- *	  snapshot whose xmin is no earlier sees the same rows there, so those rows are all
- *	  that is kept, and no one tests their visibility again.
+ * Only a *settled* page is cached: one that is all-visible, or on which no tuple was
+ * inserted or deleted by a transaction from the xmin of the filler's snapshot on.  Every
+ * snapshot whose xmin is no earlier sees the same rows there, so those rows are all that
+ * is kept, and no one tests their visibility again.
  *
- * 2. A page's *version* is its LSN, which every change of its tuples moves.  While that
- *is the one that was cached, so are the rows.  This is the *slow check*.
+ * A page's *version* is its LSN, which every change of its tuples moves.  While that is
+ * the one that was cached, so are the rows.  This is the *slow check*.
  *
- * 3. A change also clears the page's bit in the visibility map, and setting a bit moves
- *	  the LSN of the map's page.  So a block that was all-visible is unchanged if its bit
- *is set and that LSN is what it was before the heap page was read.  This is the *fast
- *	  check*.  It reads no heap page.
+ * A change also clears the page's bit in the visibility map, and setting a bit moves the
+ * LSN of the map's page.  So a block that was all-visible is unchanged if its bit is set,
+ * and that LSN is what it was before the heap page was read.  This is the *fast check*,
+ * which reads no heap page.
  *
- * 4. Neither holds for a change that writes no WAL, nor across a change of storage or of
- *	  a column's type.  Hence the obstacles, and a table's identity.
+ * Neither holds for a change that writes no WAL, nor across a change of storage or of a
+ * column's type.  Hence the obstacles, and a table's identity.
  */
 #include "postgres.h"
 

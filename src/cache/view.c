@@ -212,15 +212,23 @@ rf_view_close(RfCacheView *view)
 	view->debt = 0;
 }
 
+/* The same at the end of a pass, after which no buffer stays pinned. */
+void
+rf_view_rest(RfCacheView *view)
+{
+	rf_view_close(view);
+	if (BufferIsValid(view->map_buffer))
+		ReleaseBuffer(view->map_buffer);
+	view->map_buffer = InvalidBuffer;
+}
+
 /* Ends the scan's use of the cache. */
 void
 rf_view_destroy(RfCacheView *view)
 {
-	rf_view_close(view);
+	rf_view_rest(view);
 	if (view->columns[0].hits > 0)
 		(void) rf_view_visit(view);
-	if (BufferIsValid(view->map_buffer))
-		ReleaseBuffer(view->map_buffer);
 	rf_pins_destroy(view->pins);
 	pfree(view);
 }

@@ -53,6 +53,7 @@ extern bool rf_view_visit(RfCacheView *view);
 extern void rf_view_open(RfCacheView *view, uint32 number);
 extern void rf_view_check(RfCacheView *view, int place, RfPageState page);
 extern void rf_view_close(RfCacheView *view);
+extern void rf_view_rest(RfCacheView *view);
 extern void rf_view_destroy(RfCacheView *view);
 
 /* The blocks of the open range for which these columns all have values. */

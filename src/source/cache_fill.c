@@ -25,7 +25,7 @@ struct RfFiller
 	RfHeapReader *reader;
 	TupleDesc desc;
 	RfDeformer *deformer;
-	bool has_entry; /* for the table as long as it is in this pass */
+	bool has_entry; /* rf_store_table() has succeeded */
 	RfPacker *packers[RF_CACHE_COLUMNS];
 	uint16 all_rows[MaxHeapTuplesPerPage];
 	RfVector vector;
@@ -64,13 +64,12 @@ create_packer(RfFiller *filler, const RfViewColumn *column)
 {
 	static const FormData_pg_attribute offsets = {.attlen = sizeof(int16),
 												  .attbyval = true};
-	int most_blocks = (int) Min(filler->reader->route.nblocks, RF_RANGE_BLOCKS);
 
 	if (column->number == RF_OFFSET_COLUMN)
-		return rf_packer_create(&offsets, column->ordering, most_blocks);
+		return rf_packer_create(&offsets, column->ordering);
 	(void) rf_deformer_prepare(filler->deformer, column->number);
 	return rf_packer_create(TupleDescAttr(filler->desc, column->number - 1),
-							column->ordering, most_blocks);
+							column->ordering);
 }
 
 /* Returns false if memory is short. */
@@ -210,8 +209,9 @@ rf_fill_range(RfFiller *filler)
 {
 	RfPolicy *policy = filler->policy;
 	RfCacheView *view = filler->view;
-	RfFillOrder order = rf_policy_order(policy);
 	BlockNumber first = view->number * RF_RANGE_BLOCKS;
+	int length = (int) Min(filler->reader->route.nblocks - first, RF_RANGE_BLOCKS);
+	RfFillOrder order = rf_policy_order(policy, rf_bits(0, length));
 	int i;
 
 	if (order.columns == 0)
@@ -224,10 +224,7 @@ rf_fill_range(RfFiller *filler)
 		return false;
 	}
 
-	rf_heap_reader_steer(
-		filler->reader,
-		(RfStretch){first,
-					first + Min(filler->reader->route.nblocks - first, RF_RANGE_BLOCKS)});
+	rf_heap_reader_steer(filler->reader, (RfStretch){first, first + length});
 	if (order.is_new)
 		make_range(filler, order.columns);
 	else

@@ -28,12 +28,15 @@ open_range(RfCacheRoute *route, uint32 number, RfBlockSet chosen)
 
 	rf_view_open(route->policy.view, number);
 
-	/* Whoever has claimed a range's first block fills it. */
+	/*
+	 * Whoever has claimed a range's first block fills it, unless that would hold up a
+	 * first row that may be all that is wanted.
+	 */
 	route->was_filled =
 		route->filler != NULL && route->claim.first % RF_RANGE_BLOCKS == 0 &&
 		chosen == PG_UINT64_MAX &&
 		(route->policy.is_forced ||
-		 !(reader->awaits_choice || (is_first && route->may_stop_early))) &&
+		 !(reader->awaits_choice || (is_first && route->request->may_stop_early))) &&
 		rf_fill_range(route->filler);
 }
 
@@ -78,23 +81,28 @@ rf_route_validate(RfCacheRoute *route, RfBlockSet blocks)
 	return blocks & view->valid;
 }
 
+/*
+ * Anyone can read the counts of tuples and blocks.  So where rows are hidden, those must
+ * not depend on which rows pass a step: no zone is skipped, and no row fetched.
+ */
 static void
 divide_zone(RfCacheRoute *route, RfBlockSet blocks)
 {
 	RfCacheView *view = route->policy.view;
+	bool hides_rows = route->request->hides_rows;
 	int ntested = route->policy.ntested;
 	RfBlockSet held = blocks & view->state.held;
 
-	if (held != 0 && is_ruled_out(route, held))
+	if (held != 0 && !hides_rows && is_ruled_out(route, held))
 		route->skipped |= rf_route_validate(route, held);
 	else
 	{
 		RfBlockSet tested = held & rf_view_covered(view, 0, ntested);
-		RfBlockSet complete = route->needs_tuples ?
+		RfBlockSet complete = route->request->needs_tuples ?
 								  0 :
 								  tested & rf_view_covered(view, ntested, view->ncolumns);
-		RfBlockSet valid =
-			rf_route_validate(route, route->avoids_fetches ? complete : tested);
+		RfBlockSet valid = rf_route_validate(
+			route, route->avoids_fetches || hides_rows ? complete : tested);
 
 		route->complete = valid & complete;
 		route->partial = valid & ~complete;

@@ -7,16 +7,16 @@
 
 #include "batch/batch.h"
 #include "source/cache_fill.h"
+#include "source/request.h"
 
 typedef struct RfCacheRoute
 {
 	/* Set by the source */
 	const RfBatchSource *source; /* for its test of zones */
+	const RfSourceRequest *request;
 	RfHeapReader *reader;
 	RfPolicy policy;
 	RfFiller *filler;	 /* NULL if this pass fills nothing */
-	bool may_stop_early; /* so the first range is not worth waiting for */
-	bool needs_tuples;	 /* so no block is complete */
 	bool avoids_fetches; /* a block with returned columns that are not cached is read */
 
 	RfStretch claim; /* what this process has claimed, from the next zone on */

@@ -3,10 +3,10 @@
  *	  Batches from the column cache, and from the heap where that has none.
  *
  * This is a heap source that takes some of its blocks elsewhere, as cache_route.c
- *decides. Rows come in the same order either way.  A cached batch is the rows of some
- *blocks in a row.  If all the columns that anyone reads are cached, a row is made of
- *them, with NULL for the others.  If only those that are tested are, its tuple is
- **fetched*.
+ * decides.  Rows come in the same order either way.  A cached batch is the rows of some
+ * consecutive blocks.  If all the columns that anyone reads are cached, a row is made of
+ * them, with NULL for the others.  If only those that are tested are, its tuple is
+ * fetched from the heap.
  */
 #include "postgres.h"
 
@@ -299,7 +299,7 @@ next_batch(RfBatchSource *source)
 		if (route->zone.first == route->zone.end && !next_zone(cache))
 		{
 			stop_filling(route);
-			rf_view_close(cache->view);
+			rf_view_rest(cache->view);
 			return false;
 		}
 
@@ -504,8 +504,7 @@ rf_cache_source_create(const RfSourceRequest *request)
 	cache->heap.base.methods = &methods;
 	cache->route.source = &cache->heap.base;
 	cache->route.reader = &cache->heap.reader;
-	cache->route.may_stop_early = request->may_stop_early;
-	cache->route.needs_tuples = request->needs_tuples;
+	cache->route.request = &cache->heap.request;
 	for (int i = 0; i < request->nprobes; i++)
 	{
 		const RfUseSpec *use = request->probes[i].use;

@@ -17,6 +17,7 @@ typedef struct RfSourceRequest
 	ParallelTableScanDesc parallel; /* if processes share the table's blocks */
 	int nprocesses;
 	bool may_stop_early;
+	bool hides_rows; /* from this user, who must not learn of them by what is read */
 
 	/* What is read of a row in the slot; see RfScanSpec */
 	const List *columns;

@@ -175,6 +175,7 @@ start_table_scan(RfScanState *state)
 							   .parallel = state->parallel_scan,
 							   .nprocesses = Max(state->nprocesses, 1),
 							   .may_stop_early = state->spec.may_stop_early,
+							   .hides_rows = state->spec.hides_rows && !superuser(),
 							   .columns = state->spec.columns,
 							   .needs_tuples = state->spec.needs_tuples,
 							   .probes = state->probes,

@@ -31,6 +31,16 @@ is_physical(const List *targetlist, const RelOptInfo *rel)
 	return true;
 }
 
+/* Either of the planner's two lists should do. */
+static void
+add_needed_columns(const RelOptInfo *rel, Bitmapset **read)
+{
+	pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, read);
+	for (int i = rel->min_attr; i <= rel->max_attr; i++)
+		if (!bms_is_empty(rel->attr_needed[i - rel->min_attr]))
+			*read = bms_add_member(*read, i - FirstLowInvalidHeapAttributeNumber);
+}
+
 /* The members are offset as pull_varattnos() has them.  Returns false if one is no
  * column. */
 static bool
@@ -73,9 +83,7 @@ rf_find_read_columns(const RfNode *node, List **columns)
 	if (table == NULL || !is_physical(scan->targetlist, table->rel))
 		pull_varattnos((Node *) scan->targetlist, rti, &read);
 	else
-		for (int i = table->rel->min_attr; i <= table->rel->max_attr; i++)
-			if (!bms_is_empty(table->rel->attr_needed[i - table->rel->min_attr]))
-				read = bms_add_member(read, i - FirstLowInvalidHeapAttributeNumber);
+		add_needed_columns(table->rel, &read);
 	return list_columns(read, columns);
 }
 
