@@ -28,6 +28,8 @@ class QuietTest(unittest.TestCase):
         evidence.RECHECKED: 0.01,
         evidence.PRUNED: 0.01,
         evidence.SKIPPED_BLOCKS: 0.005,
+        evidence.CACHE_AT_WORK: 0.5,
+        evidence.SKIPPED_ZONES: 0.05,
         evidence.PARALLEL_REMOVED: 0.01,
         evidence.SENT: 0.005,
         evidence.ON_DEMAND: 0.003,
@@ -58,7 +60,7 @@ class QuietTest(unittest.TestCase):
 class OldSnapshotTest(QuietTest):
     options = Options(seed=2, numbers=range(200), jobs=2, mode=SNAPSHOT)
     least_shares = {NON_EMPTY: 0.6, evidence.AT_WORK: 0.5, evidence.SKIPPED_BLOCKS: 0.08,
-                    AFTER: 0.4, PAUSED: 0.2, ALONGSIDE: 0.04}
+                    evidence.CACHE_AT_WORK: 0.4, AFTER: 0.4, PAUSED: 0.2, ALONGSIDE: 0.04}
 
 
 class StandbyTest(OldSnapshotTest):

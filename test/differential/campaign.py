@@ -33,7 +33,7 @@ class Options:
     numbers: range
     jobs: int = 1
     max_failures: int = 3
-    # Plans are read for one query in this many, since that takes a third run.
+    # Plans are read for one query in this many, since that takes another run.
     explain_every: int = 1
     # Compare stock with stock under other planner settings, to check that the queries are deterministic.
     self_check: bool = False

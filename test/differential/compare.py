@@ -10,7 +10,7 @@ from harness import NULL, ConnectionLost, Plan, Session, SqlError
 from .evidence import effects, skipped_a_join_input
 from .scripts import AFTER_ERROR, script, transaction
 from .server import Server
-from .settings import PREFIX, Settings
+from .settings import PREFIX, Settings, compared_runs
 from .statements import Case
 
 NON_EMPTY = "returned rows"
@@ -65,12 +65,13 @@ def _after_stock_error(server: Server, case: Case, other: Settings, error: SqlEr
 
 
 def _against(server: Server, case: Case, other: Settings, expected: list[str], explain: bool) -> Verdict:
-    actual = run_case(server.compared, case, other, case.statements)
-    if Counter(actual) != Counter(expected):
-        return Verdict(failure=difference(expected, actual))
-    if "WARNING" in server.compared.messages:
-        # This is how PostgreSQL reports leaked buffers, files and relations.
-        return Verdict(failure=server.compared.messages)
+    for settings in compared_runs(other):
+        actual = run_case(server.compared, case, settings, case.statements)
+        if Counter(actual) != Counter(expected):
+            return Verdict(failure=difference(expected, actual))
+        if "WARNING" in server.compared.messages:
+            # This is how PostgreSQL reports leaked buffers, files and relations.
+            return Verdict(failure=server.compared.messages)
     observed = {NON_EMPTY} if any(row not in (NULL, "0") for row in expected) else set()
     if explain:
         # A run of its own, since instrumentation changes how nodes are called.

@@ -7,7 +7,10 @@ from .settings import PREFIX, Settings
 AT_WORK = "removed rows, pruned partitions or skipped blocks"
 REMOVED_ROWS = "removed rows"
 PRUNED = "pruned partitions"
-SKIPPED_BLOCKS = "skipped blocks"
+SKIPPED_BLOCKS = "skipped blocks with an index"
+CACHE_AT_WORK = "took blocks from the column cache, or skipped them by its zone maps"
+FROM_CACHE = "took blocks from the column cache"
+SKIPPED_ZONES = "skipped blocks by zone maps"
 ON_VECTORS = "removed rows by conditions on vectors"
 RECHECKED = "left rows in doubt on vectors"
 PARALLEL = "ran in parallel"
@@ -17,18 +20,22 @@ ON_DEMAND = "removed rows by a filter built on demand, with adaptive off"
 ON_DEMAND_ADAPTIVE = "removed rows by a filter built on demand, with adaptive on"
 
 EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
-           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE)
+           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
-             SKIPPED_BLOCKS: "Blocks Skipped", ON_VECTORS: "Removed on Vectors",
-             RECHECKED: "Rechecked in Slots"}
+             ON_VECTORS: "Removed on Vectors", RECHECKED: "Rechecked in Slots",
+             FROM_CACHE: "Blocks From Cache"}
 
 
 def effects(plan: Plan, settings: Settings) -> set[str]:
     scans = custom_nodes(plan)
     found = {effect for effect, counter in _COUNTERS.items() if any(scan.get(counter) for scan in scans)}
-    if found - {RECHECKED}:
+    found |= {SKIPPED_BLOCKS if any(used.get("Index") for used in scan["Runtime Filters"]) else SKIPPED_ZONES
+              for scan in scans if scan.get("Blocks Skipped")}
+    if found - {RECHECKED, FROM_CACHE}:
         found.add(AT_WORK)
+    if found & {FROM_CACHE, SKIPPED_ZONES}:
+        found.add(CACHE_AT_WORK)
     for node in walk(plan):
         if node.get("Workers Launched"):
             found.add(PARALLEL)

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections import Counter
 from contextlib import ExitStack
-from typing import Callable, Union
+from typing import Callable, Optional, Union
 
 from harness import NULL, QUERY_CANCELED, STOCK, ConnectionLost, Session, SqlError
 from support.gate import GATE_DDL, held_at_gate
@@ -26,7 +26,7 @@ from .evidence import effects
 from .model import Table
 from .scripts import AFTER_ERROR, DATABASE, END_TRANSACTION, begin, script
 from .server import Server
-from .settings import Settings, meaning_of
+from .settings import PREFIX, Settings, compared_runs, meaning_of
 from .statements import Case, reading_case
 
 # Writes wear away the order of the keys, and with it the blocks to skip.
@@ -130,6 +130,8 @@ class Race:
             if error.sqlstate != QUERY_CANCELED:
                 return Verdict(failure=f"stock cannot run the query: {error}\n{text}")
             return Verdict({STOCK_ERROR}, stock_error=error.message)
+        if failure := self._fill_cache(case, other, expected):
+            return Verdict(failure=failure)
         stock, actual = self._run_both(dice, case, other, when, table)
         if (server.replication and when != AFTER and isinstance(actual, SqlError)
                 and actual.sqlstate in _DEADLOCK_WITH_REPLAY):
@@ -144,6 +146,16 @@ class Race:
             except SqlError as error:
                 verdict.failure = f"an error under EXPLAIN ANALYZE: {error}"
         return verdict
+
+    def _fill_cache(self, case: Case, other: Settings, expected: list[str]) -> Optional[str]:
+        """Without indexes, as the reference is. Returns what went wrong, if anything did."""
+        for settings in compared_runs(other)[:-1]:
+            self._last_case = self._script(case, {**_without_planner(settings), **_WITHOUT_INDEXES})
+            self._server.compared.send(self._last_case)
+            actual = _receive(self._server.compared)
+            if failure := _judge(expected, expected, actual).failure:
+                return failure
+        return None
 
     def _run_both(self, dice: Dice, case: Case, other: Settings, when: str, table: Table) -> list[Outcome]:
         """Stock and the compared run go through the same events."""
@@ -203,6 +215,11 @@ class Race:
     def _catch_up(self, or_conflict: bool = False) -> None:
         if self._server.replication:
             self._server.replication.catch_up(or_conflict)
+
+
+def _without_planner(settings: Settings) -> Settings:
+    """With index scans off, the planner's other settings might leave only very slow plans."""
+    return {**meaning_of(settings), **{name: v for name, v in settings.items() if name.startswith(PREFIX)}}
 
 
 def _receive(session: Session) -> Outcome:

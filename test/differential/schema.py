@@ -48,6 +48,7 @@ class _Builder:
         schema.facts = [self.heap("plain", self.layout(), 0),
                         self.heap("indexed", self.layout(dice.randint(800, 2000)), 4),
                         self.heap("mixed", self.layout(), 2),
+                        self.zoned(),
                         *self.partitioned(),
                         *(make(self) for make in dice.some(_SPECIAL_TABLES, 3))]
         schema.targets = [self.heap("target", self.layout(300), 1), self.partitioned_target()]
@@ -86,6 +87,11 @@ class _Builder:
         ddl += create_indexes(self.dice, table, indexes)
         ddl += wear(self.dice, table, layout)
         return table
+
+    def zoned(self) -> Table:
+        """Many zones and no index. Its `id` and `h`, and most of its keys, follow the order of its rows."""
+        layout = self.layout(self.dice.randint(500, 900))
+        return self.heap("zoned", replace(layout, fillfactors=(10,)), 0)
 
     def lookup(self) -> Table:
         table = self.heap("lookup", self.layout(self.size, True), 0)

@@ -7,7 +7,7 @@ from harness import literal
 
 from .foreign import REMOTE_DATABASE
 from .model import Schema
-from .settings import Settings
+from .settings import Settings, compared_runs
 from .statements import Case
 
 DATABASE = "fuzz_local"
@@ -37,7 +37,7 @@ def transaction(case: Case, settings: Settings, statements: Sequence[str],
 
 
 def reproducer(schema: Schema, case: Case, server: Settings, other: Settings, load: bool) -> str:
-    """A script for psql that runs the case twice: on stock PostgreSQL, and with the settings `other`."""
+    """A script for psql that runs the case on stock PostgreSQL, and then with the settings `other`."""
     needed = _needed_by(schema, case)
     connect = (f"\\connect {DATABASE}\n" + script(f"SET {name} = {literal(v)}" for name, v in server.items())
                + script(needed.session_ddl))
@@ -47,7 +47,7 @@ def reproducer(schema: Schema, case: Case, server: Settings, other: Settings, lo
             + f"\\connect {DATABASE}\n" + script(needed.ddl)
             + "\\echo stock\n" + connect + transaction(case, case.planner, case.statements)
             + "\\echo compared\n" + "LOAD 'runtime_filter';\n" * load
-            + transaction(case, other, case.statements))
+            + "".join(transaction(case, settings, case.statements) for settings in compared_runs(other)))
 
 
 def _needed_by(schema: Schema, case: Case) -> Schema:

@@ -7,6 +7,7 @@ from .dice import Dice
 Settings = dict[str, object]
 
 PREFIX = "runtime_filter."
+_FORCING = {name: value for name, value in FORCED.items() if name not in LOADED}
 
 # Nested loops are forced only on queries small enough to stay fast under them.
 _MOST_NESTED_PAIRS = 25000
@@ -103,5 +104,10 @@ def filter_settings(dice: Dice, lookups: bool) -> Settings:
         mix.update({name: dice.choice(choices[name]) for name in dice.some(list(choices), 2)})
     if dice.chance(0.2):
         mix["dynamic_partition_pruning_max_event_size"] = dice.choice([0, 1, 64])
-    forced = {name: value for name, value in FORCED.items() if name not in LOADED}
-    return {**forced, **{PREFIX + name: value for name, value in mix.items()}}
+    mix["column_cache"] = dice.chance(0.8)
+    return {**_FORCING, **{PREFIX + name: value for name, value in mix.items()}}
+
+
+def compared_runs(settings: Settings) -> list[Settings]:
+    """The settings of each run that is compared with stock's. A forced one first fills the column cache."""
+    return [{**settings, **_FORCING}, settings] if settings.get(PREFIX + "column_cache") else [settings]
