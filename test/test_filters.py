@@ -32,6 +32,11 @@ MEMORIES = (4 * KB, 20000, 64 * KB, 300 * KB, 8192 * KB)
 PARTS = (1, 3)
 
 
+def wrapped(number: str) -> str:
+    """A numeric expression as a bigint, modulo 2 ** 64."""
+    return f"(({number} + {3 * 2**63}) % {2**64} - {2**63})::int8"
+
+
 class FilterTest(unittest.TestCase):
     session: Session
 
@@ -128,6 +133,48 @@ class FilterTest(unittest.TestCase):
             WHERE low <= high
         """)
         self.assertEqual(verdicts, ["t"])
+
+    def test_both_bitmap_kernels_select_the_codes_whose_bit_is_set(self) -> None:
+        # Some codes differ from one in the bitmap only in their upper half. Bits past the span are set too.
+        verdicts = self.session.run(f"""
+            WITH batch AS MATERIALIZED (
+                SELECT min, span, sha512(span::text::bytea) AS bits, ARRAY(
+                    SELECT {wrapped("min::numeric + (r & 1023) % (span + 5) - 2 + far[1 + (r >> 10 & 15)]")}
+                    FROM generate_series(1, 300) i, hashint4extended(i, span) r) AS codes
+                FROM unnest(ARRAY[{LEAST}, -3, 0, 1::int8 << 32, {GREATEST} - 511]) min,
+                    unnest(ARRAY(SELECT generate_series(0, 41)) || ARRAY[63, 64, 65, 511]) span,
+                    CAST(ARRAY[2 ^ 31, -2 ^ 31, 2 ^ 32, -2 ^ 32] AS int8[]) near,
+                    array_cat(near || {LEAST} || {GREATEST}, array_fill(0::int8, ARRAY[10])) far)
+            SELECT DISTINCT codes_in_bitmap(codes[:length], bits, min, span, portable) = ARRAY(
+                SELECT code FROM unnest(codes[:length]) code WHERE CASE WHEN code BETWEEN min AND min + span
+                    THEN get_bit(bits, code - min) = 1 END)
+            FROM batch, unnest('{{0, 1, 7, 8, 9, 16, 300}}'::int[]) length,
+                unnest('{{t, f}}'::bool[]) portable
+        """)
+        self.assertEqual(verdicts, ["t"])
+
+    def test_both_widening_kernels_add_the_base(self) -> None:
+        verdicts = self.session.run(f"""
+            SELECT DISTINCT widen(codes, width, base, portable) = ARRAY(
+                SELECT {wrapped("base::numeric + (code & mask)")} FROM unnest(codes) code)
+            FROM sample, unnest('{{0, 1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 1280}}'::int[]) length,
+                CAST((ARRAY[-1, {LEAST}, 0] || keys)[:length] AS int8[]) codes,
+                (VALUES (1, 255), (2, 65535), (4, 4294967295), (8, -1)) widths (width, mask),
+                unnest(ARRAY[{LEAST}, -1, 0, {GREATEST}]) base, unnest('{{t, f}}'::bool[]) portable
+            WHERE name = 'sparse' AND n = 5000
+        """)
+        self.assertEqual(verdicts, ["t"])
+
+    def test_every_range_with_a_key_overlaps_the_filter(self) -> None:
+        verdicts = self.session.run(f"""
+            WITH reach (codes) AS (SELECT unnest(ARRAY[0, 1, 7, 8, 23, 1000, {GREATEST}]))
+            SELECT kind, bool_and(count_overlapping(image, sample.keys, below.codes, above.codes) = n),
+                bool_or(count_overlapping(image, others[:99], below.codes, above.codes) < 99)
+            FROM sample, unnest(ARRAY[{UNLIMITED}, 100]) ceiling,
+                make_filter(sample.keys, {300 * KB}, 1, ceiling), reach below, reach above
+            WHERE n BETWEEN 1 AND 300 GROUP BY 1 ORDER BY 1
+        """)
+        self.assertEqual(verdicts, ["bloom|t|t", "exact|t|t", "min/max|t|t"])
 
     def test_key_lists_hold_every_key_or_the_bounds(self) -> None:
         for type_name in ("int8", "text", "numeric"):

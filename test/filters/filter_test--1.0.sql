@@ -17,6 +17,18 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION codes_in_range(codes int8[], min int8, max int8, portable bool) RETURNS int8[]
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
+-- The same for the codes whose bit is set, where bit 0 stands for min and bit "span" is the last.
+CREATE FUNCTION codes_in_bitmap(codes int8[], bits bytea, min int8, span int, portable bool) RETURNS int8[]
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- Cuts each code to an unsigned integer of 1, 2, 4 or 8 bytes, and adds the base by one of the kernels.
+CREATE FUNCTION widen(codes int8[], width int, base int8, portable bool) RETURNS int8[]
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- For how many codes the filter may have a key in the range from so far below the code to so far above.
+CREATE FUNCTION count_overlapping(image bytea, codes int8[], below int8, above int8) RETURNS int
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 -- As make_filter(), for a key list.  "listed" is NULL if the keys are unknown.
 CREATE FUNCTION list_keys(keys anyarray, memory int, parts int, ceiling int,
 	OUT complete bool, OUT listed anyarray)

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "common/pg_prng.h"
 #include "funcapi.h"
 #include "utils/array.h"
@@ -19,6 +20,7 @@
 #include "batch/kernels.h"
 #include "filter/bloom.h"
 #include "filter/collector.h"
+#include "filter/exact.h"
 #include "filter/keylist.h"
 
 PG_MODULE_MAGIC;
@@ -27,6 +29,9 @@ PG_FUNCTION_INFO_V1(make_filter);
 PG_FUNCTION_INFO_V1(count_passing);
 PG_FUNCTION_INFO_V1(kernels_agree);
 PG_FUNCTION_INFO_V1(codes_in_range);
+PG_FUNCTION_INFO_V1(codes_in_bitmap);
+PG_FUNCTION_INFO_V1(widen);
+PG_FUNCTION_INFO_V1(count_overlapping);
 PG_FUNCTION_INFO_V1(list_keys);
 PG_FUNCTION_INFO_V1(fuzz_image);
 
@@ -220,6 +225,91 @@ codes_in_range(PG_FUNCTION_ARGS)
 		accumArrayResult(result, Int64GetDatum(i < codes.count ? codes.values[i] : 0),
 						 false, INT8OID, CurrentMemoryContext);
 	return makeArrayResult(result, CurrentMemoryContext);
+}
+
+static Datum
+array_of(const int64 *values, int count)
+{
+	ArrayBuildState *result = initArrayResult(INT8OID, CurrentMemoryContext, false);
+
+	for (int i = 0; i < count; i++)
+		accumArrayResult(result, Int64GetDatum(values[i]), false, INT8OID,
+						 CurrentMemoryContext);
+	return makeArrayResult(result, CurrentMemoryContext);
+}
+
+Datum
+codes_in_bitmap(PG_FUNCTION_ARGS)
+{
+	Codes codes = codes_of(PG_GETARG_ARRAYTYPE_P(0));
+	const bytea *bits = PG_GETARG_BYTEA_PP(1);
+	RfBitmap bitmap = {(const uint8 *) VARDATA_ANY(bits), PG_GETARG_INT64(2),
+					   PG_GETARG_UINT32(3)};
+	uint16 *rows = palloc(sizeof(uint16) * codes.count);
+	int64 *passing = palloc(sizeof(int64) * codes.count);
+	int kept;
+
+	if (codes.count > RF_BATCH_ROWS || bitmap.span / 8 >= VARSIZE_ANY_EXHDR(bits))
+		elog(ERROR, "too many codes, or too few bits");
+
+	/* A row's number is not its place. */
+	for (int i = 0; i < codes.count; i++)
+		rows[i] = PG_UINT16_MAX - i;
+	kept = (PG_GETARG_BOOL(4) ? rf_exact_select_portable :
+								rf_exact_select)(bitmap, codes.values, rows, codes.count);
+	for (int i = 0; i < kept; i++)
+		passing[i] = codes.values[PG_UINT16_MAX - rows[i]];
+	return array_of(passing, kept);
+}
+
+Datum
+widen(PG_FUNCTION_ARGS)
+{
+	const RfKernels *kernels = PG_GETARG_BOOL(3) ? &rf_portable_kernels : rf_kernels();
+	Codes codes = codes_of(PG_GETARG_ARRAYTYPE_P(0));
+	int width = PG_GETARG_INT32(1);
+	int64 *sums = palloc(sizeof(int64) * (codes.count + 1));
+
+	/* A batch begins at any row of a range. */
+	void *integers = (char *) palloc((Size) width * (codes.count + 1)) + width;
+
+	for (int i = 0; i < codes.count; i++)
+		if (width == sizeof(uint8))
+			((uint8 *) integers)[i] = (uint8) codes.values[i];
+		else if (width == sizeof(uint16))
+			((uint16 *) integers)[i] = (uint16) codes.values[i];
+		else if (width == sizeof(uint32))
+			((uint32 *) integers)[i] = (uint32) codes.values[i];
+		else
+			((int64 *) integers)[i] = codes.values[i];
+
+	sums[codes.count] = PG_INT32_MAX;
+	kernels->widen(integers, width, PG_GETARG_INT64(2), codes.count, sums);
+	if (sums[codes.count] != PG_INT32_MAX)
+		elog(ERROR, "the kernel wrote past the last sum");
+	return array_of(sums, codes.count);
+}
+
+Datum
+count_overlapping(PG_FUNCTION_ARGS)
+{
+	Codes codes = codes_of(PG_GETARG_ARRAYTYPE_P(1));
+	RfFilter filter;
+	int count = 0;
+
+	rf_filter_open_image(&filter, PG_GETARG_BYTEA_PP(0));
+	for (int i = 0; i < codes.count; i++)
+	{
+		int64 min;
+		int64 max;
+
+		if (pg_sub_s64_overflow(codes.values[i], PG_GETARG_INT64(2), &min))
+			min = PG_INT64_MIN;
+		if (pg_add_s64_overflow(codes.values[i], PG_GETARG_INT64(3), &max))
+			max = PG_INT64_MAX;
+		count += rf_filter_overlaps(&filter, min, max);
+	}
+	PG_RETURN_INT32(count);
 }
 
 static bytea *
