@@ -1,0 +1,340 @@
+"""What enters the column cache and what leaves it, and that nothing which goes wrong there fails a query."""
+
+import os
+import signal
+import tempfile
+import time
+import unittest
+from contextlib import suppress
+from pathlib import Path
+
+from harness import (
+    EXTENSION, FORCED, LOADED, PARALLEL, PRELOADED, QUERY_CANCELED,
+    Cluster, ConnectionLost, Installation, Session, Settings, SqlError, custom_nodes, walk,
+)
+from support.demo import HANG_SECONDS, DemoCase, enter_for_module, wait_for
+
+MB = 1024 * 1024
+# Segments are then files in a directory of their own, where they can be measured.
+SERVER: Settings = {"dynamic_shared_memory_type": "mmap", "autovacuum": "off", "jit": "off",
+                    "max_parallel_workers_per_gather": 0, "shared_buffers": "32MB"}
+
+# Ids are in order. The other two columns do not shrink, and take 1.6 MB in the cache.
+TABLE = """
+CREATE TABLE {0} (id int, noise int8, amount int8);
+INSERT INTO {0} SELECT i, hashint8extended(i, 1), hashint8extended(i, 2) FROM generate_series(1, 100000) i;
+VACUUM ANALYZE {0}"""
+BLOCKS = 637
+QUERY = "SELECT count(*), sum(amount) FROM {} WHERE noise < -8000000000000000000"
+EVENTS = QUERY.format("events")
+
+installation = Installation()
+cluster = Cluster(installation, SERVER)
+
+
+def setUpModule() -> None:
+    enter_for_module(installation)
+    with enter_for_module(cluster).session() as session:
+        session.run(f"CREATE EXTENSION {EXTENSION}; {TABLE.format('events')}")
+
+    # The cache takes nothing from a file system that is three quarters full, as a disk may well be.
+    if Path("/dev/shm").is_dir():
+        cluster.stop()
+        link = cluster.data_dir / "pg_dynshmem"
+        target = enter_for_module(tempfile.TemporaryDirectory(prefix="rf-segments-", dir="/dev/shm"))
+        os.chown(target, link.stat().st_uid, link.stat().st_gid)
+        link.rmdir()
+        link.symlink_to(target)
+
+
+class CacheCase(DemoCase):
+    """Each test has a new server process, and a copy of the database."""
+
+    def start(self, settings: Settings = LOADED, **parameters: object) -> Session:
+        cluster.stop()
+        cluster.log_path.write_text("")
+        cluster.settings = {**SERVER, **settings, **{f"{EXTENSION}.{k}": v for k, v in parameters.items()}}
+        (cluster.data_dir / "postgresql.auto.conf").write_text("")
+        cluster.start()
+        with cluster.session() as session:
+            session.run("DROP DATABASE IF EXISTS copy; CREATE DATABASE copy TEMPLATE postgres")
+        return self.connect_helpers()
+
+    def connect_helpers(self) -> Session:
+        self.admin = self.connect()
+        self.stock = self.connect({f"{EXTENSION}.enabled": "off"})
+        self.core_segments = self.segments()
+        return self.connect()
+
+    def connect(self, settings: Settings = {}) -> Session:
+        return cluster.session(settings, "copy")
+
+    def tearDown(self) -> None:
+        self.assertEqual(cluster.faults(), [])
+
+    def segments(self) -> set[Path]:
+        return set((cluster.data_dir / "pg_dynshmem").iterdir())
+
+    def memory(self) -> int:
+        """What the cache's segments take. An idle process may keep the file of one that has been emptied."""
+        total = 0
+        for path in self.segments() - self.core_segments:
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                total += min(status.st_size, 512 * status.st_blocks) if status.st_size >= MB else 0
+        return total
+
+    def held(self, table: str = "events", figure: str = "blocks_cached") -> dict[str, int]:
+        rows = self.admin.run(f"SELECT attname, {figure} FROM pg_stat_runtime_filter_cache "
+                              f"WHERE relname = '{table}'")
+        return {name: int(count) for name, count in (row.split("|") for row in rows)}
+
+    def scan(self, session: Session, query: str = EVENTS, counter: str = "Blocks From Cache") -> int:
+        """Run a query once, and return one of its counters."""
+        return sum(node.get(counter, 0) for node in custom_nodes(session.explain(query, True, "TIMING OFF")))
+
+    def assert_right(self, session: Session, query: str = EVENTS, times: int = 1) -> None:
+        expected = self.stock.run(query)
+        for _ in range(times):
+            self.assertEqual(session.run(query), expected)
+            self.assertEqual(session.messages, "")
+
+    def assert_warms(self, session: Session, query: str = EVENTS) -> None:
+        self.assert_right(session, query, times=3)
+        self.assertEqual(self.scan(session, query), BLOCKS)
+        self.assert_right(session, query)
+
+    def reload(self, size: str, *sessions: Session) -> None:
+        self.admin.run(f"ALTER SYSTEM SET {EXTENSION}.cache_size = '{size}'; SELECT pg_reload_conf()")
+        for session in (self.admin, *sessions):
+            wait_for(session, f"SELECT 1 WHERE current_setting('{EXTENSION}.cache_size') = '{size}'")
+
+
+class PolicyTest(CacheCase):
+    def test_the_first_run_fills_nothing_and_the_fourth_is_warm(self) -> None:
+        for loading in (LOADED, PRELOADED):
+            with self.subTest(loading):
+                self.assert_right(self.start(loading))
+                self.assertEqual((self.held(), self.memory()), ({}, 0))
+
+                # No two runs are in the same session.
+                self.assert_right(self.connect())
+                self.assert_right(self.connect())
+                self.assertEqual(self.scan(self.connect()), BLOCKS)
+                self.assertEqual(self.held(), {"noise": BLOCKS, "amount": BLOCKS})
+                self.assert_right(self.connect())
+
+    def test_workers_fill_and_read(self) -> None:
+        self.start()
+        session = self.connect({**PARALLEL, "parallel_leader_participation": "off"})
+        self.assertTrue(any(node.get("Workers Launched") for node in walk(session.explain(EVENTS))))
+        self.assert_warms(session)
+
+    def test_a_scan_that_stops_early_fills_nothing(self) -> None:
+        session = self.start()
+        self.assert_right(session, "SELECT amount FROM events WHERE noise < -8000000000000000000 LIMIT 1", 5)
+        self.assertEqual(self.held(), {})
+
+    def test_changed_blocks_come_from_the_heap_until_they_are_renewed(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        self.stock.run("DELETE FROM events WHERE id % 1000 = 500")
+        self.assertEqual(self.scan(session), BLOCKS - 100)
+        self.assertEqual(self.held(figure="blocks_stale")["noise"], 100)
+        self.assert_right(session, times=12)
+        self.assertEqual(self.scan(session), BLOCKS)
+
+    def test_a_table_that_grows_is_followed(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        self.stock.run("INSERT INTO events TABLE events")
+        self.assert_right(session, times=12)
+        self.assertEqual(self.scan(session), 2 * BLOCKS)
+
+    def test_a_version_1_0_extension_has_the_cache_and_keeps_it_when_updated(self) -> None:
+        session = self.start()
+        self.admin.run(f"DROP EXTENSION {EXTENSION}; CREATE EXTENSION {EXTENSION} VERSION '1.0'")
+        self.assertEqual(session.value("SELECT to_regproc('runtime_filter_prewarm') IS NULL"), "t")
+        self.assert_warms(session)
+        self.assert_right(session, "SELECT id FROM events JOIN generate_series(1, 9) id USING (id)")
+        self.assertEqual(session.run("SELECT relname FROM pg_stat_runtime_filter"), ["events"])
+        session.run("SELECT pg_stat_runtime_filter_reset()")
+
+        self.admin.run(f"ALTER EXTENSION {EXTENSION} UPDATE TO '1.1'")
+        self.assertEqual(self.held()["noise"], BLOCKS)
+
+
+class MemoryTest(CacheCase):
+    def test_a_part_of_what_does_not_fit_stays(self) -> None:
+        session = self.start(cache_size="1MB")
+        self.assert_right(session, times=5)
+        held, cached = self.held(), self.scan(session)
+        self.assertTrue(BLOCKS / 3 < cached < BLOCKS or BLOCKS / 3 < held["amount"] < BLOCKS, held)
+        for _ in range(8):
+            self.assertEqual((self.scan(session), self.held()), (cached, held))
+        self.assert_right(session)
+        self.assertEqual(self.memory(), MB)
+
+    def test_a_newcomer_gets_in_once_the_old_table_goes_unused(self) -> None:
+        session = self.start(cache_size="2MB")
+        self.stock.run(TABLE.format("later"))
+        self.assert_warms(session)
+        for _ in range(10):
+            self.assert_right(session, QUERY.format("later"))
+            self.assertEqual(self.scan(session), BLOCKS)
+        self.assertLess(self.held("later").get("amount", 0), BLOCKS)
+
+        self.assert_right(session, QUERY.format("later"), times=12)
+        self.assertEqual(self.held("later"), {"noise": BLOCKS, "amount": BLOCKS})
+        self.assert_right(session)
+        self.assertLessEqual(self.memory(), 2 * MB)
+
+    def test_bounds_outlive_values(self) -> None:
+        session = self.start(cache_size="1MB")
+        session.run("SELECT runtime_filter_prewarm('events', 'id')")
+        session.run("SELECT runtime_filter_prewarm('events', 'noise')")
+        self.assertLess(self.held()["id"], BLOCKS / 2)
+        self.assertEqual(self.held(figure="blocks_bounded")["id"], BLOCKS)
+        query = "SELECT sum(amount) FROM events WHERE id < 1000"
+        self.assertEqual(self.scan(session, query, "Blocks Skipped"), BLOCKS - 16)
+        self.assert_right(session, query)
+
+    def test_prewarm_tells_when_there_is_no_room(self) -> None:
+        session = self.start(cache_size="1MB")
+        self.assertTrue(0 < int(session.value("SELECT runtime_filter_prewarm('events')")) < BLOCKS)
+        self.assertIn('no room for all of "events"', session.messages)
+
+    def test_a_lower_size_frees_memory(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        self.assertGreater(self.memory(), MB)
+        self.reload("1MB", session)
+        self.assert_right(session, times=3)
+        self.assertEqual(self.memory(), MB)
+
+        self.reload("0", session)
+        self.assertEqual(self.memory(), 0)
+        self.assert_right(session, times=3)
+        self.assertEqual((self.scan(session), self.held(), self.memory()), (0, {}, 0))
+
+        self.reload("8MB", session)
+        self.assert_warms(session)
+
+    def test_dropped_tables_and_databases_give_their_memory_back(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        self.stock.run("DROP TABLE events")
+        self.assertEqual(self.admin.run("SELECT * FROM pg_stat_get_runtime_filter_cache()"), [])
+        self.assertEqual(self.memory(), 0)
+
+        self.stock.run(TABLE.format("events"))
+        self.assert_warms(session)
+        other = cluster.session()
+        self.assertEqual(other.run("SELECT DISTINCT datname FROM pg_stat_runtime_filter_cache"), ["copy"])
+        other.run("DROP DATABASE copy WITH (FORCE)")
+        self.assertEqual(other.run("SELECT * FROM pg_stat_get_runtime_filter_cache()"), [])
+        self.assertEqual(self.memory(), 0)
+
+    def test_a_dropped_table_makes_room_before_the_cache_grows(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        before = self.memory()
+        self.stock.run(f"{TABLE.format('later')}; DROP TABLE events")
+        self.assert_warms(session, QUERY.format("later"))
+        self.assertLessEqual(self.memory(), before)
+
+
+class MishapTest(CacheCase):
+    def test_no_segment_can_be_made(self) -> None:
+        self.start()
+        session = self.connect(FORCED)
+        directory = cluster.data_dir / "pg_dynshmem"
+        self.addCleanup(directory.chmod, 0o700)
+
+        # First with no memory at all, and then with too little.
+        for has_some in (False, True):
+            directory.chmod(0o500)
+            self.assert_right(session, times=2)
+            self.assertLess(int(session.value("SELECT runtime_filter_prewarm('events')")), BLOCKS)
+            self.assertIn("no room", session.messages)
+            self.assertEqual(self.memory(), has_some * MB)
+            directory.chmod(0o700)
+            session.run("SELECT runtime_filter_prewarm('events', 'id')")
+        self.assert_warms(session)
+
+    def test_a_fill_that_is_cut_short_leaks_nothing(self) -> None:
+        self.start()
+        self.admin.run("""
+            CREATE FUNCTION gate(id int) RETURNS bool STABLE PARALLEL SAFE LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1) WHERE id > 50000; RETURN true; END';
+            SELECT pg_advisory_lock(1)""")
+        workers = {**PARALLEL, "parallel_leader_participation": "off"}
+        for settings in (FORCED, {**FORCED, **workers}):
+            for ending in ("pg_cancel_backend", "pg_terminate_backend"):
+                with self.subTest(ending, parallel=settings is not FORCED), self.connect(settings) as session:
+                    session.send(f"{EVENTS} AND gate(id)")
+                    pid = wait_for(self.admin, "SELECT pid FROM pg_locks WHERE NOT granted")
+                    self.admin.run(f"SELECT {ending}({pid})")
+                    with self.assertRaises((SqlError, ConnectionLost)):
+                        session.receive_within(HANG_SECONDS)
+                    self.assertTrue(0 < self.held()["noise"] < BLOCKS)
+                    self.assert_right(self.connect(FORCED))
+                    self.assert_evicts()
+
+    def test_timeouts_at_any_point_of_a_fill_leak_nothing(self) -> None:
+        session = self.start()
+        for milliseconds in range(1, 20):
+            self.admin.run("SELECT runtime_filter_evict('events')")
+            try:
+                session.run(f"BEGIN; SET LOCAL statement_timeout = {milliseconds}; "
+                            "SELECT runtime_filter_prewarm('events')")
+            except SqlError as error:
+                self.assertEqual(error.sqlstate, QUERY_CANCELED)
+            while True:
+                with suppress(SqlError):
+                    session.run("ROLLBACK")
+                    break
+            self.assert_right(session)
+        self.assert_evicts()
+
+    def assert_evicts(self) -> None:
+        """A process may still be on its way out, and keeps what it was reading until then."""
+        self.admin.run("SELECT runtime_filter_evict('events')")
+        deadline = time.monotonic() + HANG_SECONDS / 60
+        while self.memory() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self.assertEqual(self.memory(), 0)
+
+    def test_eviction_under_an_open_cursor(self) -> None:
+        session = self.start()
+        query = "SELECT id, amount FROM events WHERE noise < -8000000000000000000"
+        for evict in (lambda: self.admin.run("SELECT runtime_filter_evict('events')"),
+                      lambda: self.reload("0")):
+            session.run("SELECT runtime_filter_prewarm('events')")
+            rows = session.run(f"BEGIN; DECLARE walk NO SCROLL CURSOR FOR {query}; FETCH 100 FROM walk")
+            evict()
+            self.assertEqual(self.held(), {})
+            self.assertGreater(self.memory(), 0)
+            self.assertEqual(rows + session.run("FETCH ALL FROM walk; COMMIT"), self.stock.run(query))
+            self.assert_evicts()
+
+    def test_a_crash_empties_the_cache(self) -> None:
+        for loading in (LOADED, PRELOADED):
+            with self.subTest(loading):
+                session = self.start(loading)
+                self.assert_warms(session)
+                self.stock.run("DELETE FROM events WHERE id % 1000 = 500")
+                old_segments = self.segments()
+                os.kill(session.pid, signal.SIGKILL)
+                deadline = time.monotonic() + HANG_SECONDS
+                while cluster.log_path.read_text().count("ready to accept connections") < 2:
+                    self.assertLess(time.monotonic(), deadline)
+                    time.sleep(0.05)
+                cluster.log_path.write_text("")
+                session = self.connect_helpers()
+                self.assertEqual((self.held(), self.segments() & old_segments), ({}, set()))
+                self.assert_warms(session)
+
+
+if __name__ == "__main__":
+    unittest.main()
