@@ -39,7 +39,7 @@ RESET runtime_filter.dynamic_partition_pruning;
 SELECT compare('EXECUTE cached');
 
 -- The rest runs on the defaults.
-SELECT count(set_config(name, boot_val, false)) > 0 FROM pg_settings WHERE name LIKE 'runtime\_filter.%';
+SELECT count(set_config(name, boot_val, false)) > 0 FROM pg_settings WHERE name LIKE 'runtime\_filter.%' AND context = 'user';
 
 -- 20,000 rows are too few and 60,000 are enough.
 SELECT compare(:'query');

@@ -38,9 +38,11 @@ FORGET_SUMMARIES = "SELECT count(brin_desummarize_range('by_meter', n)) FROM gen
 SUMMARISE = "SELECT count(brin_summarize_new_values('by_meter'))"
 
 installation = Installation()
-primary = Cluster(installation, {"autovacuum": "off"})
+# Zone maps would skip blocks too.
+SERVER: Settings = {"autovacuum": "off", f"{EXTENSION}.column_cache": "off"}
+primary = Cluster(installation, SERVER)
 # Replay would take a query that waits at the gate with a pin for a deadlock.
-standby = Cluster(installation, {**STANDBY_SETTINGS, "deadlock_timeout": "1h"}, primary=primary)
+standby = Cluster(installation, {**SERVER, **STANDBY_SETTINGS, "deadlock_timeout": "1h"}, primary=primary)
 # Connecting takes longer than most scenarios do, so sessions are kept from one to the next.
 idle_readers: dict[Cluster, Readers] = {}
 

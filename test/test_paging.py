@@ -36,6 +36,8 @@ def query(join: str) -> str:
 
 
 class PagingTest(unittest.TestCase):
+    forced: Settings = {**FORCED, "runtime_filter.column_cache": "off"}
+
     def check(self, session: Session, join: str) -> None:
         expected = cluster.session().value(query(join))
         # Buffers are guessed only once they have been used a few times.
@@ -45,11 +47,11 @@ class PagingTest(unittest.TestCase):
 
     def test_scattered_buffers_and_dead_tuples(self) -> None:
         for table in ("odd", "even"):
-            self.check(cluster.session(FORCED), f"{table} JOIN dim USING (key)")
+            self.check(cluster.session(self.forced), f"{table} JOIN dim USING (key)")
 
     def test_table_larger_than_shared_buffers(self) -> None:
         for workers in (0, 2):
-            session = cluster.session({**FORCED, "max_parallel_workers_per_gather": workers})
+            session = cluster.session({**self.forced, "max_parallel_workers_per_gather": workers})
             self.check(session, "large JOIN dim USING (key)")
 
     def test_workers_leave_shared_buffers_intact(self) -> None:
@@ -57,7 +59,7 @@ class PagingTest(unittest.TestCase):
         with Cluster(cluster.installation, {**SERVER, "shared_buffers": "64MB"}) as roomy:
             roomy.session().run(SCHEMA)
             expected = roomy.session().value(query("large JOIN dim USING (key)"))
-            session = roomy.session({**FORCED, **PARALLEL, "parallel_leader_participation": "off"})
+            session = roomy.session({**self.forced, **PARALLEL, "parallel_leader_participation": "off"})
             session.run("CREATE TABLE copied (LIKE large); INSERT INTO copied TABLE large; ANALYZE copied")
             join = query("copied JOIN dim USING (key)")
             self.assertIn("Gather", [node["Node Type"] for node in walk(session.explain(join))])
@@ -65,8 +67,8 @@ class PagingTest(unittest.TestCase):
             self.assertEqual([session.value(join), roomy.session().value(join)], [expected] * 2)
 
     def test_synchronized_scan_wraps_around(self) -> None:
-        session = cluster.session(FORCED)
-        session.run("SELECT FROM large OFFSET 200000 LIMIT 1")
+        session = cluster.session(self.forced)
+        cluster.session().run("SELECT FROM large WHERE id = 200000 LIMIT 1")
         first = "SELECT id FROM large JOIN dim USING (key) LIMIT 1"
         start = session.value(first)
         self.assertGreater(int(start), 100000)
@@ -83,7 +85,21 @@ class PagingTest(unittest.TestCase):
             SELECT pg_stat_get_xact_blocks_fetched(relid), seq_scan, seq_tup_read
             FROM pg_stat_xact_user_tables WHERE relname = 'odd'; COMMIT"""
         for _ in range(3):
+            self.assertEqual(cluster.session(self.forced).value(counts), cluster.session().value(counts))
+
+
+class CachedPagingTest(PagingTest):
+    forced = FORCED
+
+    def test_core_counts_the_same_pages_and_tuples(self) -> None:
+        """No heap page is read for a cached block, so only the scans and the tuples are the same."""
+        counts = f"""
+            BEGIN; {query("odd JOIN dim USING (key)")} \\g /dev/null
+            SELECT seq_scan, seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'odd'; COMMIT"""
+        for _ in range(3):
             self.assertEqual(cluster.session(FORCED).value(counts), cluster.session().value(counts))
+        plan = cluster.session(FORCED).explain(query("odd JOIN dim USING (key)"))
+        self.assertGreater(sum(total(node, "Blocks From Cache") for node in walk(plan)), 0)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import unittest
 from typing import Callable, Optional
 
 from harness import (
-    EXTENSION, FORCED, PARALLEL, PRELOADED, Cluster, Installation, Session, Settings, SqlError,
+    EXTENSION, FORCED, PARALLEL, PRELOADED, Cluster, Installation, Plan, Session, Settings, SqlError,
     custom_nodes, rows_removed, walk,
 )
 from support.demo import HANG_SECONDS, enter_for_module
@@ -50,6 +50,11 @@ def cte_chain(length: int) -> str:
     links = "".join(f", c{n + 1} AS MATERIALIZED (SELECT id FROM c{n} JOIN wanted USING (id))"
                     for n in range(length))
     return f"WITH c0 AS (TABLE parcel){links} SELECT count(*) FROM c{length}"
+
+
+def filtered_tables(plan: Plan) -> list[str]:
+    """Other scans are replaced too, for the sake of the column cache."""
+    return [node.get("Relation Name", "") for node in custom_nodes(plan) if node["Runtime Filters"]]
 
 
 class PlanningCase(unittest.TestCase):
@@ -118,7 +123,7 @@ class DepthTest(PlanningCase):
         query = "SELECT " + ", ".join([f"({chain('parcel', 1)})"] * 50)
         with cluster.session({"max_stack_depth": "100kB"}) as session:
             self.assert_as_stock(session, query)
-            self.assertEqual(len(custom_nodes(session.explain(query))), 50)
+            self.assertEqual(len(filtered_tables(session.explain(query))), 50)
 
 
 class EffortTest(PlanningCase):
@@ -170,8 +175,7 @@ class EffortTest(PlanningCase):
         with cluster.session() as session:
             self.assertGreater(rows_removed(session.explain(nested(shape, 3))), 0)
             self.assert_as_stock(session, nested(shape, 12))
-            self.assertNotIn("parcel", [node.get("Relation Name")
-                                        for node in custom_nodes(session.explain(nested(shape, 12), False))])
+            self.assertNotIn("parcel", filtered_tables(session.explain(nested(shape, 12), False)))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ step change_both { BEGIN; UPDATE fact SET key = 7 WHERE id = 300; UPDATE dim SET
 step commit { COMMIT; }
 
 session joiner
+setup { SET runtime_filter.column_cache = off; }
+step use_cache { SET runtime_filter.column_cache = on; }
 step update
 {
 	UPDATE fact SET amount = amount + 1 FROM dim WHERE dim.key = fact.key AND wanted AND id % 50 = 0
@@ -56,5 +58,9 @@ permutation btree change_both lock commit effects
 permutation partitioned change_amount update commit effects
 permutation partitioned change_key delete commit effects
 permutation partitioned change_both lock commit effects
+permutation use_cache plain change_amount update commit effects
+permutation use_cache plain change_key update commit effects
+permutation use_cache plain change_amount merge commit effects
+permutation use_cache plain change_both lock commit effects
 permutation plain lookups change_amount update commit effects
 permutation plain lookups change_both lock commit effects

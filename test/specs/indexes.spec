@@ -1,9 +1,10 @@
 # A scan picks its indexes once the build has ended, so they may have changed since planning.
+# Zone maps are kept out of it, since they skip blocks too.
 
 teardown { DROP TABLE dim, fact; }
 
 session reader
-setup { SET plan_cache_mode = force_generic_plan; }
+setup { SET plan_cache_mode = force_generic_plan; SET runtime_filter.column_cache = off; }
 step prepare
 {
 	PREPARE total AS SELECT sum(amount) FROM fact JOIN dim USING (key) WHERE wanted AND gate(dim.key);

@@ -4,6 +4,8 @@
 teardown { DROP TABLE dim, fact; }
 
 session reader
+setup { SET runtime_filter.column_cache = off; }
+step use_cache { SET runtime_filter.column_cache = on; }
 step read
 {
 	SELECT id, amount FROM fact JOIN dim USING (key) WHERE wanted AND id % 10 = 0 AND gate(id);
@@ -26,3 +28,4 @@ permutation plain thin close read change vacuum refill open
 permutation btree thin close read change vacuum refill open
 permutation brin thin close read change vacuum refill open
 permutation partitioned thin close read change vacuum refill open
+permutation use_cache plain thin close read change vacuum refill open
