@@ -157,10 +157,13 @@ rf_prewarm(PG_FUNCTION_ARGS)
 			count += prewarm_part(lfirst_oid(cell), attributes, &is_complete);
 
 	if (!is_complete)
-		ereport(NOTICE,
-				(errmsg("the column cache has no room for all of \"%s\"",
-						RelationGetRelationName(table)),
-				 errhint("Name fewer columns, or raise \"runtime_filter.cache_size\".")));
+		ereport(
+			NOTICE,
+			(errmsg("the column cache has no room for all of \"%s\"",
+					RelationGetRelationName(table)),
+			 errdetail(
+				 "It is limited by \"runtime_filter.cache_size\", by the space for dynamic shared memory, and to %d columns of a table.",
+				 RF_CACHE_COLUMNS - 1)));
 	relation_close(table, NoLock);
 	PG_RETURN_INT64(count);
 }

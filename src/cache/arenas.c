@@ -35,8 +35,11 @@
 /* Of an arena's size; a multiple of any system's page size */
 #define ARENA_UNIT ((Size) 64 * 1024)
 
-/* The cache takes at most this share of its file system, and leaves as much free. */
+/* The cache takes at most this share of its file system, and leaves as much free... */
 #define FILE_SYSTEM_SHARE 4
+
+/* ...or this much, if that is less. */
+#define AMPLE_SPACE ((uint64) 1024 * 1024 * 1024)
 
 /* A chunk's name is the number of its arena and that of its first page. */
 #define PAGE_BITS 24
@@ -343,7 +346,8 @@ rf_arenas_next_size(Size chunk_size)
 	Size size = Max(Max(Min(taken, limit / ARENAS_PER_LIMIT), FIRST_ARENA_SIZE), least);
 
 	size = TYPEALIGN_DOWN(ARENA_UNIT, Min(size, limit - Min(taken, limit)));
-	if (size < least || space.available < size + space.total / FILE_SYSTEM_SHARE)
+	if (size < least ||
+		space.available < size + Min(space.total / FILE_SYSTEM_SHARE, AMPLE_SPACE))
 		return 0;
 	return size;
 }

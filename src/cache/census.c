@@ -50,6 +50,7 @@ List *
 rf_take_census(void)
 {
 	List *columns = NIL;
+	RfCachedTable *table;
 
 	rf_enforce_cache_size();
 	(void) rf_forget_outdated_tables();

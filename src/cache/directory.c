@@ -155,6 +155,7 @@ bool
 rf_forget_outdated_tables(void)
 {
 	List *identities = NIL;
+	const RfCachedTable *table;
 	bool found = false;
 	ListCell *cell;
 

@@ -24,8 +24,8 @@ extern void rf_forget_table(Oid table);
 extern bool rf_forget_outdated_tables(void);
 extern void rf_enforce_cache_size(void);
 
+/* Sets a pointer to each entry in turn. */
 #define rf_foreach_cached_table(table) \
-	for (RfCachedTable *table = rf_directory_next(NULL); (table) != NULL; \
-		 (table) = rf_directory_next(table))
+	for ((table) = NULL; ((table) = rf_directory_next(table)) != NULL;)
 
 #endif /* RF_DIRECTORY_H */

@@ -61,6 +61,7 @@ find_victim(RfClaim claim, TimestampTz now)
 	Victim any_values = {0};
 	Victim whole = {0};
 	Size bytes = 0;
+	RfCachedTable *table;
 
 	/* Each of many partitions may ask. */
 	if (claim.is_for_values && others_before <= earliest_use)

@@ -165,13 +165,14 @@ static void
 link_part(const RfCacheView *view, const RfViewColumn *column)
 {
 	RfCachedTable *table = rf_directory_find(&view->identity);
+	RfRange *range = table != NULL ? rf_table_range(table, view->number) : NULL;
 	int place;
 
-	if (table == NULL || rf_table_range(table, view->number) != view->range ||
+	if (range == NULL || range != view->range ||
 		(place = rf_column_place(table, column->number)) < 0 ||
-		view->range->parts[place].has_values)
+		range->parts[place].has_values)
 		return;
-	view->range->parts[place] = column->part;
+	range->parts[place] = column->part;
 	if (column->part.data == RF_NO_CHUNK)
 		return;
 	rf_chunk_retain(column->part.data);
