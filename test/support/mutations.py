@@ -12,6 +12,10 @@ class Mutation(NamedTuple):
     replacement: str
 
 
+def _cache(name: str, test: str, code: str, replacement: str) -> tuple[str, str, str, str]:
+    return f"cache-{name}", f"test_cache_validity.{test}", code, replacement
+
+
 _BY_FILE = {
     "planner/placement/trace.c": [
         ("trace-joins", "indirect", "return trace_join(tracer, node, route);", "return false;"),
@@ -112,6 +116,76 @@ _BY_FILE = {
     ],
     "source/heap_visibility.c": [
         ("visibility", "conditions", "count += is_visible;", "count++;"),
+    ],
+    "source/cache_fill.c": [
+        _cache("later-columns", "ChangeTest.test_columns_filled_at_different_times",
+               "is_settled && !(view->stale & rf_bit(place)) && "
+               "filler->reader->page.ntuples == starts[place + 1] - starts[place]", "true"),
+        _cache("own-changes", "OwnTransactionTest", "if (!is_settled)", "if (false)"),
+    ],
+    "source/cache_route.c": [
+        _cache("bounds-changed", "ChangeTest.test_bounds_of_changed_blocks",
+               "route->skipped |= rf_route_validate(route, held);", "route->skipped |= held;"),
+        _cache("bounds-not-held", "ChangeTest.test_bounds_of_blocks_that_are_not_held",
+               "route->skipped |= rf_route_validate(route, held);",
+               "route->skipped |= rf_route_validate(route, held) | (blocks & ~held);"),
+        _cache("bounds-uncovered", "ColumnTest.test_toasted_values",
+               "(column->part.covered & blocks) == blocks", "true"),
+    ],
+    "source/cache_source.c": [
+        _cache("current-of", "OwnTransactionTest.test_where_current_of",
+               "slot->tts_tid = cache->heap.tuple.t_self;", ";"),
+        _cache("offsets", "OwnTransactionTest.test_where_current_of",
+               "rf_packed_value(&view->columns[0].packed, row)", "0"),
+    ],
+    "cache/packer.c": [
+        _cache("toast", "ColumnTest.test_toasted_values", "rf_is_toasted(value)", "false"),
+    ],
+    "cache/policy.c": [
+        _cache("horizon-filler", "HorizonTest.test_old_snapshot_adds_no_column",
+               "FullTransactionIdPrecedes(view->horizon, view->state.horizon)", "false"),
+    ],
+    "cache/view.c": [
+        _cache("map-bit", "ChangeTest.test_map_bit", "& map.all_visible;", ";"),
+        _cache("map-lsn", "ChangeTest.test_map_lsn", "map.lsn == view->state.map_lsn", "true"),
+        _cache("page-lsn", "ChangeTest.test_page_lsn",
+               "page.version != view->range->versions[place]", "false"),
+        _cache("restamping", "ChangeTest.test_restamping", "state->all_visible = 0;", ";"),
+        _cache("horizon-reader", "HorizonTest.test_old_snapshot_reads",
+               "FullTransactionIdFollowsOrEquals(view->horizon, view->state.horizon)", "true"),
+    ],
+    "cache/validity.c": [
+        _cache("unsettled-insert", "SettledTest.test_insert_in_progress",
+               "!TransactionIdPrecedes(HeapTupleHeaderGetXmin(tuple), horizon)", "false"),
+        _cache("unsettled-delete", "SettledTest.test_delete_in_progress",
+               "TransactionIdPrecedes(HeapTupleHeaderGetUpdateXid(tuple), horizon)", "true"),
+        _cache("multixacts", "SettledTest.test_update_in_a_multixact",
+               "HeapTupleHeaderGetUpdateXid(tuple)", "HeapTupleHeaderGetRawXmax(tuple)"),
+        _cache("row-locks", "SettledTest.test_row_locks_leave_a_page_settled",
+               "HEAP_XMAX_IS_LOCKED_ONLY(tuple->t_infomask)", "false"),
+        _cache("empty-pages", "MinimalWalTest.test_empty_page_after_regrowth",
+               "PageGetMaxOffsetNumber(page) == 0", "false"),
+        _cache("first-map-page", "MinimalWalTest.test_range_on_two_map_pages", "Max(state.lsn, lsn)", "lsn"),
+        _cache("second-map-page", "MinimalWalTest.test_range_on_two_map_pages",
+               "Max(state.lsn, lsn)", "place == 0 ? lsn : state.lsn"),
+        _cache("new-storage", "MinimalWalTest.test_storage_new_in_transaction",
+               "TransactionIdIsCurrentTransactionId(class_xmin(RelationGetRelid(table)))", "false"),
+        _cache("new-storage-workers", "MinimalWalTest.test_storage_new_in_leaders_transaction",
+               "TransactionIdIsCurrentTransactionId(class_xmin(RelationGetRelid(table)))",
+               "!IsInParallelMode() && "
+               "TransactionIdIsCurrentTransactionId(class_xmin(RelationGetRelid(table)))"),
+        _cache("new-columns", "ColumnTest.test_column_added_and_rolled_back",
+               "TransactionIdIsCurrentTransactionId(class_xmin(RelationGetRelid(table)))", "false"),
+        _cache("unlogged", "ObstacleTest.test_unlogged", "!RelationIsPermanent(table)", "false"),
+        _cache("temporary", "ObstacleTest.test_temporary", "!RelationIsPermanent(table)", "false"),
+        _cache("catalogs", "ObstacleTest.test_catalog", "IsSystemRelation(table)", "false"),
+        _cache("serializable", "ObstacleTest.test_serializable", "IsolationIsSerializable()", "false"),
+    ],
+    "cache/validity.h": [
+        _cache("identity-storage", "MinimalWalTest.test_new_storage",
+               "a->tablespace == b->tablespace && a->file == b->file && a->xmin == b->xmin", "true"),
+        _cache("identity-types", "ColumnTest.test_type_changed_without_rewrite",
+               "a->types == b->types", "true"),
     ],
     "node/scan/table_scan.c": [
         ("hasty-passes", "conditions", "scan->is_hasty = list->is_adaptive", "scan->is_hasty = false"),
