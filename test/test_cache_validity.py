@@ -357,7 +357,8 @@ class MinimalWalTest(CacheCase):
         self.check_new_in_transaction()
 
     def test_storage_new_in_leaders_transaction(self) -> None:
-        for name, value in {**PARALLEL, "parallel_leader_participation": "off"}.items():
+        self.reader.run("SET parallel_leader_participation = off")
+        for name, value in PARALLEL.items():
             self.reader.run(f"SET {name} = {value}")
         plan = self.check_new_in_transaction()
         self.assertGreater(sum(node.get("Workers Launched", 0) for node in walk(plan)), 0)

@@ -118,7 +118,7 @@ class _Run:
         self._dice = dice
         self._owner = primary.session({"runtime_filter.enabled": "off"})
         self._owner.run(scripts.SCHEMA)
-        self._writers = [primary.session(settings) for settings in (FORCED, {})]
+        self._writers = [primary.session(FORCED), primary.session()]
         self._replication = Replication(primary, standby) if standby else None
         self.readers = {"primary": _Readers(primary, False)}
         if standby:
@@ -174,7 +174,7 @@ def stress(installation: Installation, setup: Setup, seed: int, comparisons: int
         problems += primary.faults() + (standby.faults() if standby else [])
         if problems:
             raise HarnessError("\n".join([f"seed {seed}, setup {setup.name}:", *problems]))
-        return tallies
+    return tallies
 
 
 def main() -> int:

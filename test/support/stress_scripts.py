@@ -85,7 +85,8 @@ def _write(dice: Random) -> str:
         return f"DELETE FROM fact WHERE ctid = ANY (ARRAY({_some_rows(dice, 'UPDATE')}));"
     if kind == "lock":
         return _some_rows(dice, dice.choice(["KEY SHARE", "KEY SHARE", "SHARE", "UPDATE"])) + ";"
-    return (_insert if kind == "insert" else _copy)(dice, dice.randrange(ROWS), dice.choice([1, 5, 30]))
+    first, count = dice.randrange(ROWS), dice.choice([1, 5, 30])
+    return _insert(dice, first, count) if kind == "insert" else _copy(dice, first, count)
 
 
 def _pause(dice: Random) -> str:
