@@ -187,10 +187,13 @@ class SettledTest(CacheCase):
     """The end of a transaction changes what a page shows, but not its LSN."""
 
     def check_unsettled(self, change: str, end: str = "COMMIT", blocks: int = 1) -> None:
+        # This keeps the page from being pruned, which would move its LSN.
+        self.second.run(OLD_SNAPSHOT)
         self.write(f"BEGIN; {change}")
         self.check(self.reader, 0)
         self.write(end)
         self.check(self.reader, BLOCKS - blocks)
+        self.assertEqual(self.statistic("blocks_stale"), 0)
 
     def test_insert_in_progress(self) -> None:
         self.write(f"DELETE FROM t WHERE {row_in(3)}; VACUUM t")

@@ -146,7 +146,11 @@ _BY_FILE = {
                "FullTransactionIdPrecedes(view->horizon, view->state.horizon)", "false"),
     ],
     "cache/view.c": [
-        _cache("map-bit", "ChangeTest.test_map_bit", "& map.all_visible;", ";"),
+        # Where clearing a bit moves the map's LSN, either of these tests covers for the other.
+        _cache("map-bit", "ChangeTest.test_map_bit",
+               "if (map.lsn == view->state.map_lsn) "
+               "view->valid = view->state.held & view->state.all_visible & map.all_visible;",
+               "view->valid = view->state.held & view->state.all_visible;"),
         _cache("map-lsn", "ChangeTest.test_map_lsn", "map.lsn == view->state.map_lsn", "true"),
         _cache("page-lsn", "ChangeTest.test_page_lsn",
                "page.version != view->range->versions[place]", "false"),
