@@ -212,6 +212,7 @@ class SettledTest(CacheCase):
         self.check_unsettled(";".join(deletes), blocks=2)
 
     def test_row_locks_leave_a_page_settled(self) -> None:
+        self.make_table(load())
         self.locker.run(f"BEGIN; SELECT FROM t WHERE {row_in(3)} FOR SHARE")
         self.write(f"BEGIN; SELECT FROM t WHERE {row_in(3)} OR {row_in(5)} FOR SHARE")
         self.warm()
