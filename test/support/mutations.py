@@ -146,7 +146,7 @@ _BY_FILE = {
                "FullTransactionIdPrecedes(view->horizon, view->state.horizon)", "false"),
     ],
     "cache/view.c": [
-        # Where clearing a bit moves the map's LSN, either of these tests covers for the other.
+        # In some minor releases clearing a bit moves the map's LSN, so that test must go too.
         _cache("map-bit", "ChangeTest.test_map_bit",
                "if (map.lsn == view->state.map_lsn) "
                "view->valid = view->state.held & view->state.all_visible & map.all_visible;",
