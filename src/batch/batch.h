@@ -18,6 +18,7 @@
 
 #include "batch/vector.h"
 #include "batch/zone.h"
+#include "filter/key.h"
 
 typedef struct RfBatchSource RfBatchSource;
 
@@ -53,6 +54,13 @@ typedef struct RfSourceMethods
 	 * addresses in the vector are good for as long as the batch is.
 	 */
 	void (*read_column)(RfBatchSource *source, AttrNumber column, RfVector *vector);
+
+	/*
+	 * Optional.  The same for the codes that a key column's values have in an encoding,
+	 * unless it returns false because they are not at hand.
+	 */
+	bool (*read_codes)(RfBatchSource *source, AttrNumber column, RfEncoding encoding,
+					   RfVector *vector);
 
 	/*
 	 * Puts a selected row in the scan's slot, which has TTSOpsBufferHeapTuple.  Rows are

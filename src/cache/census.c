@@ -15,7 +15,7 @@ count_column(RfCachedTable *table, int place)
 
 	*census = (RfColumnCensus){.key = {table->identity.database, table->identity.table},
 							   .column = place > 0 ? column->number : InvalidAttrNumber,
-							   .bytes = place > 0 ? (int64) column->bytes : 0,
+
 							   .hits = (int64) pg_atomic_read_u64(&column->hits),
 							   .blocks_stale = column->blocks_stale};
 	for (uint32 number = 0; number < table->nranges; number++)
@@ -44,8 +44,30 @@ common_bytes(const RfCachedTable *table)
 	return bytes;
 }
 
-/* Returns an RfColumnCensus for each column that is listed, after evicting the outdated.
- */
+/* A key's codes count as its bytes. */
+static List *
+count_table(RfCachedTable *table)
+{
+	Size common = common_bytes(table);
+	List *columns = NIL;
+	ListCell *cell;
+
+	for (int place = table->ncolumns > 1 ? 1 : 0; place < table->ncolumns; place++)
+		if (!rf_is_codes_column(table->columns[place].number))
+			columns = lappend(columns, count_column(table, place));
+	foreach(cell, columns)
+	{
+		RfColumnCensus *census = lfirst(cell);
+
+		census->bytes = (int64) (common / list_length(columns));
+		for (int place = 1; place < table->ncolumns; place++)
+			if (rf_coded_column(table->columns[place].number) == census->column)
+				census->bytes += (int64) table->columns[place].bytes;
+	}
+	return columns;
+}
+
+/* Returns an RfColumnCensus for each listed column, after evicting the outdated. */
 List *
 rf_take_census(void)
 {
@@ -57,18 +79,7 @@ rf_take_census(void)
 	if (!rf_directory_lock(LW_SHARED))
 		return NIL;
 	rf_foreach_cached_table(table)
-	{
-		int first = table->ncolumns > 1 ? 1 : 0;
-		Size share = common_bytes(table) / (table->ncolumns - first);
-
-		for (int place = first; place < table->ncolumns; place++)
-		{
-			RfColumnCensus *census = count_column(table, place);
-
-			census->bytes += (int64) share;
-			columns = lappend(columns, census);
-		}
-	}
+		columns = list_concat(columns, count_table(table));
 	rf_cache_unlock();
 	return columns;
 }

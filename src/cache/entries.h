@@ -37,6 +37,17 @@
  */
 #define RF_OFFSET_COLUMN SelfItemPointerAttributeNumber
 
+/*
+ * A key that filters hash has a second column, of its codes in an encoding.  That is
+ * derived from the first, and only saves time.
+ */
+#define RF_CODES_STRIDE 2048
+#define rf_codes_column(column, encoding) \
+	((AttrNumber) ((column) + RF_CODES_STRIDE * (encoding)))
+#define rf_is_codes_column(number) ((number) > RF_CODES_STRIDE)
+#define rf_coded_column(number) ((AttrNumber) ((number) % RF_CODES_STRIDE))
+#define rf_codes_encoding(number) ((RfEncoding) ((number) / RF_CODES_STRIDE))
+
 /* Some blocks of a range.  Bit i stands for the one at place i. */
 typedef uint64 RfBlockSet;
 
@@ -86,8 +97,8 @@ typedef struct RfTableIdentity
 	Oid tablespace;
 	Oid file;
 	TransactionId xmin; /* of its row in pg_class */
-	int natts;
-	uint64 types; /* a hash of those of its columns */
+	uint64 types;		/* a hash of those of its columns */
+	int most_columns;	/* that it may have in the cache, by those types */
 } RfTableIdentity;
 
 /* The atomics may be written under the shared lock. */
@@ -115,13 +126,6 @@ typedef struct RfCachedTable
 	uint32 nranges;
 	RfChunk ranges[FLEXIBLE_ARRAY_MEMBER];
 } RfCachedTable;
-
-/* How many columns a table may have in the cache. */
-static inline int
-rf_most_columns(const RfTableIdentity *identity)
-{
-	return Min(identity->natts + 1, RF_CACHE_COLUMNS);
-}
 
 /* A column's place among those of a table, or -1. */
 static inline int

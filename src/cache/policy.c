@@ -53,6 +53,8 @@ filling_cost(Relation table, AttrNumber column)
 {
 	if (column == RF_OFFSET_COLUMN)
 		return 0;
+	if (rf_is_codes_column(column))
+		return RF_PACKING_COST;
 	if (attribute_of(table, column)->attbyval)
 		return RF_PACKING_COST;
 	return RF_DICTIONARY_COST + RF_BYTE_COPY_COST * average_width(table, column);
@@ -67,11 +69,11 @@ rf_policy_admit(RfPolicy *policy)
 {
 	const RfCacheView *view = policy->view;
 	uint64 tested = rf_bits(0, policy->ntested);
-	uint64 all = rf_bits(0, view->ncolumns);
-	uint64 known = policy->is_forced ? all : view->listed;
+	uint64 all = rf_bits(0, view->nplain);
+	uint64 known = policy->is_forced ? all : view->listed & all;
 	uint64 suitable = known;
 
-	for (int i = 0; i < view->ncolumns; i++)
+	for (int i = 0; i < view->nplain; i++)
 	{
 		AttrNumber column = view->columns[i].number;
 
@@ -88,6 +90,8 @@ rf_policy_admit(RfPolicy *policy)
 		policy->admitted = all;
 	else if ((known & tested) == tested && policy->ntested > 1)
 		policy->admitted = suitable & tested;
+	if (policy->admitted != 0 && policy->wants_values)
+		policy->admitted |= rf_bits(0, view->ncolumns) & ~all;
 }
 
 static bool
@@ -98,6 +102,16 @@ may_store_values(RfPolicy *policy)
 			rf_may_find_room((RfClaim){&policy->view->identity, policy->is_forced, true});
 	policy->knows_room = true;
 	return policy->wants_values;
+}
+
+/* Will the column that these are the codes of have its values? */
+static bool
+can_derive(const RfCacheView *view, const RfFillOrder *order, AttrNumber codes)
+{
+	const RfViewColumn *key = rf_view_column(view, rf_coded_column(codes));
+
+	return (order->columns & rf_bit(key - view->columns)) != 0 ||
+		   (!order->is_new && key->part.has_values);
 }
 
 /*
@@ -130,6 +144,9 @@ rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 		if (!(policy->admitted & rf_bit(i)) || (!order.is_new && column->part.has_values))
 			continue;
 
+		if (i >= view->nplain && !can_derive(view, &order, column->number))
+			continue;
+
 		/* A range that is renewed leaves its own room. */
 		if (column->part.has_values || may_store_values(policy))
 			order.with_values = true;
@@ -154,7 +171,7 @@ rf_policy_note_scan(const RfPolicy *policy, bool has_returned_many)
 {
 	const RfCacheView *view = policy->view;
 
-	for (int i = 0; i < (has_returned_many ? view->ncolumns : policy->ntested); i++)
+	for (int i = 0; i < (has_returned_many ? view->nplain : policy->ntested); i++)
 		if (!(view->listed & rf_bit(i)))
 			rf_note_sighting(&view->identity, view->columns[i].number);
 }

@@ -43,7 +43,7 @@ list_column(RfCachedTable *table, AttrNumber number)
 	RfCachedColumn *column = &table->columns[table->ncolumns];
 
 	if (rf_column_place(table, number) >= 0 ||
-		table->ncolumns == rf_most_columns(&table->identity))
+		table->ncolumns == table->identity.most_columns)
 		return;
 	table->ncolumns++;
 	column->number = number;
@@ -112,8 +112,7 @@ rf_store_table(RfCacheView *view, uint64 columns, BlockNumber nblocks, bool is_f
 bool
 rf_begin_range(RfCacheView *view, bool is_forced)
 {
-	Size size =
-		offsetof(RfRange, parts) + sizeof(RfPart) * rf_most_columns(&view->identity);
+	Size size = offsetof(RfRange, parts) + sizeof(RfPart) * view->identity.most_columns;
 	uint32 number = view->number;
 	bool was_cached = view->range != NULL;
 	RfChunk chunk;

@@ -106,13 +106,18 @@ rf_identify_table(Relation table)
 								.tablespace = rf_table_tablespace(table),
 								.file = rf_table_file(table),
 								.xmin = class_xmin(RelationGetRelid(table)),
-								.natts = desc->natts};
+								.most_columns = 1};
 
 	/* Some types can be changed without a rewrite. */
 	for (int i = 0; i < desc->natts; i++)
+	{
+		const FormData_pg_attribute *attribute = TupleDescAttr(desc, i);
+
 		identity.types = hash_combine64(
-			identity.types,
-			hash_bytes_uint32_extended(TupleDescAttr(desc, i)->atttypid, i));
+			identity.types, hash_bytes_uint32_extended(attribute->atttypid, i));
+		identity.most_columns += attribute->attbyval ? 1 : 2;
+	}
+	identity.most_columns = Min(identity.most_columns, RF_CACHE_COLUMNS);
 	return identity;
 }
 

@@ -39,7 +39,7 @@ rf_same_identity(const RfTableIdentity *a, const RfTableIdentity *b)
 {
 	return a->database == b->database && a->table == b->table &&
 		   a->tablespace == b->tablespace && a->file == b->file && a->xmin == b->xmin &&
-		   a->natts == b->natts && a->types == b->types;
+		   a->types == b->types && a->most_columns == b->most_columns;
 }
 
 #endif /* RF_VALIDITY_H */

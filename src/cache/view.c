@@ -46,6 +46,7 @@ rf_view_create(Relation table, FullTransactionId horizon, const List *columns)
 	view->identity = rf_identify_table(table);
 	view->horizon = horizon;
 	view->number = RF_NO_RANGE;
+	view->nplain = 1;
 	view->ncolumns = count;
 	view->columns[0].number = RF_OFFSET_COLUMN;
 	view->columns[0].ordering = RF_ORDER_INTEGER;
@@ -54,6 +55,10 @@ rf_view_create(Relation table, FullTransactionId horizon, const List *columns)
 		AttrNumber number = (AttrNumber) list_nth_int(columns, i - 1);
 
 		view->columns[i].number = number;
+		if (rf_is_codes_column(number))
+			continue;
+		Assert(view->nplain == i);
+		view->nplain++;
 		view->columns[i].ordering =
 			bounds_ordering(TupleDescAttr(RelationGetDescr(table), number - 1));
 	}

@@ -43,8 +43,10 @@ typedef struct RfCacheView
 	RfBlockSet stale;		/* found changed by it */
 	int debt;				/* counted by the scan */
 
+	/* RF_OFFSET_COLUMN, then the table's, and from "nplain" on those of codes */
+	int nplain;
 	int ncolumns;
-	RfViewColumn columns[FLEXIBLE_ARRAY_MEMBER]; /* the first is RF_OFFSET_COLUMN */
+	RfViewColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } RfCacheView;
 
 extern RfCacheView *rf_view_create(Relation table, FullTransactionId horizon,
@@ -55,6 +57,16 @@ extern void rf_view_check(RfCacheView *view, int place, RfPageState page);
 extern void rf_view_close(RfCacheView *view);
 extern void rf_view_rest(RfCacheView *view);
 extern void rf_view_destroy(RfCacheView *view);
+
+/* The view's column that has this number, or NULL. */
+static inline const RfViewColumn *
+rf_view_column(const RfCacheView *view, AttrNumber number)
+{
+	for (int i = 0; i < view->ncolumns; i++)
+		if (view->columns[i].number == number)
+			return &view->columns[i];
+	return NULL;
+}
 
 /* The blocks of the open range for which these columns all have values. */
 static inline RfBlockSet

@@ -102,9 +102,13 @@ read_codes(const RfProbe *probe, const KeyColumn *column, RfBatchSource *source,
 		   RfVector *vector)
 {
 	bool skips_toasted = column->is_varlena && probe->step.may_pause;
+	RfEncoding encoding = column->encoder.encoding;
 
+	if (!rf_encoding_is_integer(encoding) && source->methods->read_codes != NULL &&
+		source->methods->read_codes(source, column->number, encoding, vector))
+		return true;
 	source->methods->read_column(source, column->number, vector);
-	if (vector->by_value && rf_encoding_is_integer(column->encoder.encoding))
+	if (vector->by_value && rf_encoding_is_integer(encoding))
 		return true;
 
 	for (int i = 0; i < vector->count; i++)

@@ -64,9 +64,13 @@ create_packer(RfFiller *filler, const RfViewColumn *column)
 {
 	static const FormData_pg_attribute offsets = {.attlen = sizeof(int16),
 												  .attbyval = true};
+	static const FormData_pg_attribute codes = {.attlen = sizeof(int64),
+												.attbyval = true};
 
 	if (column->number == RF_OFFSET_COLUMN)
 		return rf_packer_create(&offsets, column->ordering);
+	if (rf_is_codes_column(column->number))
+		return rf_packer_create(&codes, column->ordering);
 	(void) rf_deformer_prepare(filler->deformer, column->number);
 	return rf_packer_create(TupleDescAttr(filler->desc, column->number - 1),
 							column->ordering);
@@ -187,6 +191,53 @@ extend_range(RfFiller *filler, uint64 columns)
 	}
 }
 
+/* Computes the view's column i from its key's values.  A NULL has no address. */
+static void
+derive_codes(RfFiller *filler, int i)
+{
+	const RfCacheView *view = filler->view;
+	AttrNumber number = view->columns[i].number;
+	const RfViewColumn *key = rf_view_column(view, rf_coded_column(number));
+	RfEncoder encoder = {rf_codes_encoding(number)};
+	const int *starts = view->range->starts;
+	RfVector *vector = &filler->vector;
+	int place;
+
+	rf_foreach_bit(place, key->part.covered)
+	{
+		vector->count = starts[place + 1] - starts[place];
+		if (vector->count > 0)
+			rf_packed_read(&key->packed, starts[place], filler->all_rows, vector->count,
+						   vector);
+		for (int row = 0; row < vector->count; row++)
+			if (vector->values[row] != 0)
+				vector->values[row] = rf_encode(&encoder, rf_vector_datum(vector, row));
+		rf_packer_add(filler->packers[i], place, starts[place], vector);
+	}
+}
+
+static void
+store_parts(RfFiller *filler, RfFillOrder order)
+{
+	RfCacheView *view = filler->view;
+	RfPolicy *policy = filler->policy;
+	int i;
+
+	rf_foreach_bit(i, order.columns)
+	{
+		if (i >= view->nplain &&
+			!(order.with_values &&
+			  rf_view_column(view, rf_coded_column(view->columns[i].number))
+				  ->part.has_values))
+			continue;
+		if (i >= view->nplain)
+			derive_codes(filler, i);
+		if (!rf_store_part(view, i, filler->packers[i], order.with_values,
+						   policy->is_forced))
+			policy->wants_values = order.with_values = false;
+	}
+}
+
 static bool
 enter_table(RfFiller *filler)
 {
@@ -212,7 +263,7 @@ rf_fill_range(RfFiller *filler)
 	BlockNumber first = view->number * RF_RANGE_BLOCKS;
 	int length = (int) Min(filler->reader->route.nblocks - first, RF_RANGE_BLOCKS);
 	RfFillOrder order = rf_policy_order(policy, rf_bits(0, length));
-	int i;
+	uint64 plain;
 
 	if (order.columns == 0)
 		return false;
@@ -224,15 +275,12 @@ rf_fill_range(RfFiller *filler)
 		return false;
 	}
 
+	plain = order.columns & rf_bits(0, view->nplain);
 	rf_heap_reader_steer(filler->reader, (RfStretch){first, first + length});
 	if (order.is_new)
-		make_range(filler, order.columns);
-	else
-		extend_range(filler, order.columns);
-
-	rf_foreach_bit(i, order.columns)
-		if (!rf_store_part(view, i, filler->packers[i], order.with_values,
-						   policy->is_forced))
-			policy->wants_values = order.with_values = false;
-	return true;
+		make_range(filler, plain);
+	else if (plain != 0)
+		extend_range(filler, plain);
+	store_parts(filler, order);
+	return plain != 0;
 }

@@ -100,7 +100,7 @@ divide_zone(RfCacheRoute *route, RfBlockSet blocks)
 		RfBlockSet tested = held & rf_view_covered(view, 0, ntested);
 		RfBlockSet complete = route->request->needs_tuples ?
 								  0 :
-								  tested & rf_view_covered(view, ntested, view->ncolumns);
+								  tested & rf_view_covered(view, ntested, view->nplain);
 		RfBlockSet valid = rf_route_validate(
 			route, route->avoids_fetches || hides_rows ? complete : tested);
 

@@ -51,6 +51,7 @@ typedef struct CacheSource
 {
 	RfHeapSource heap;
 	List *tested;	   /* columns, until the view is made */
+	List *codes;	   /* likewise */
 	RfCacheView *view; /* from the first pass on */
 	bool is_routed;	   /* otherwise this pass is the heap source's */
 	RfCacheRoute route;
@@ -60,6 +61,7 @@ typedef struct CacheSource
 
 	/* The current batch */
 	BatchKind kind;
+	RfBlockSet blocks;
 	int first_row;	 /* in the range */
 	int place;		 /* of the block that a row was last stored from, or of the first */
 	bool has_stored; /* from that block */
@@ -98,6 +100,8 @@ saving(const CacheSource *cache)
 
 	foreach(cell, cache->tested)
 		last_column = Max(last_column, lfirst_int(cell));
+	if (cache->codes != NIL)
+		cost += RF_HASH_CALL_COST;
 	return cost + RF_DEFORM_COST * last_column +
 		   (cache->heap.request.nprobes > 0 ? RF_HASH_CALL_COST : RF_OPERATOR_COST);
 }
@@ -111,8 +115,9 @@ create_view(CacheSource *cache)
 
 	if (!request->needs_tuples)
 		columns = list_concat_unique_int(columns, request->columns);
-	cache->view =
-		rf_view_create(request->table, rf_snapshot_horizon(request->snapshot), columns);
+	cache->view = rf_view_create(
+		request->table, rf_snapshot_horizon(request->snapshot),
+		list_truncate(list_concat_copy(columns, cache->codes), RF_CACHE_COLUMNS - 1));
 	*policy = (RfPolicy){.view = cache->view,
 						 .ntested = 1 + list_length(cache->tested),
 						 .allowance = saving(cache),
@@ -243,6 +248,7 @@ begin_cached_batch(CacheSource *cache, BatchKind kind, RfBlockSet set)
 	nblocks = take_blocks(route, set, most);
 
 	cache->kind = kind;
+	cache->blocks = rf_bits(place, place + nblocks);
 	cache->place = place;
 	cache->first_row = starts[0];
 	cache->most_blocks = Min(2 * cache->most_blocks, RF_ZONE_BLOCKS);
@@ -253,7 +259,7 @@ begin_cached_batch(CacheSource *cache, BatchKind kind, RfBlockSet set)
 	if (route->was_filled)
 		return;
 	cache->heap.request.tally->blocks_from_cache += nblocks;
-	for (int i = 0; i < (kind == COMPLETE_BATCH ? view->ncolumns : route->policy.ntested);
+	for (int i = 0; i < (kind == COMPLETE_BATCH ? view->nplain : route->policy.ntested);
 		 i++)
 		view->columns[i].hits += nblocks;
 }
@@ -322,18 +328,30 @@ static void
 read_column(RfBatchSource *source, AttrNumber column, RfVector *vector)
 {
 	CacheSource *cache = (CacheSource *) source;
-	const RfViewColumn *cached = cache->view->columns;
 
 	if (cache->kind == HEAP_BATCH)
-	{
 		rf_heap_methods.read_column(source, column, vector);
-		return;
-	}
-	while (cached->number != column)
-		cached++;
-	Assert(cached < cache->view->columns + cache->route.policy.ntested);
-	rf_packed_read(&cached->packed, cache->first_row, source->selection,
-				   source->nselected, vector);
+	else
+		rf_packed_read(&rf_view_column(cache->view, column)->packed, cache->first_row,
+					   source->selection, source->nselected, vector);
+}
+
+static bool
+read_codes(RfBatchSource *source, AttrNumber column, RfEncoding encoding,
+		   RfVector *vector)
+{
+	CacheSource *cache = (CacheSource *) source;
+	const RfViewColumn *codes =
+		cache->kind != HEAP_BATCH ?
+			rf_view_column(cache->view, rf_codes_column(column, encoding)) :
+			NULL;
+
+	if (codes == NULL || !codes->part.has_values ||
+		(codes->part.covered & cache->blocks) != cache->blocks)
+		return false;
+	rf_packed_read(&codes->packed, cache->first_row, source->selection, source->nselected,
+				   vector);
+	return true;
 }
 
 /* The first row to be stored is followed by others, whose values are far apart. */
@@ -343,7 +361,7 @@ prefetch_values(const CacheSource *cache)
 	const RfBatchSource *source = &cache->heap.base;
 	const RfCacheView *view = cache->view;
 
-	for (int i = cache->route.policy.ntested; i < view->ncolumns; i++)
+	for (int i = cache->route.policy.ntested; i < view->nplain; i++)
 	{
 		const RfPacked *packed = &view->columns[i].packed;
 
@@ -367,7 +385,7 @@ make_row(CacheSource *cache, int row, TupleTableSlot *slot)
 		cache->slot_is_blank = true;
 	}
 	for (const RfViewColumn *column = view->columns + 1;
-		 column < view->columns + view->ncolumns; column++)
+		 column < view->columns + view->nplain; column++)
 	{
 		slot->tts_values[column->number - 1] =
 			(Datum) rf_packed_value(&column->packed, row);
@@ -479,9 +497,22 @@ static const RfSourceMethods methods = {.prepare_column = prepare_column,
 										.skip_by_filters = skip_by_filters,
 										.next_batch = next_batch,
 										.read_column = read_column,
+										.read_codes = read_codes,
 										.store_row = store_row,
 										.progress = progress,
 										.end = end};
+
+static void
+add_key(CacheSource *cache, const RfColumn *key)
+{
+	AttrNumber column = castNode(Var, key->expr)->varattno;
+	RfEncoding encoding = key->key.encoding;
+
+	cache->tested = list_append_unique_int(cache->tested, column);
+	if (!rf_encoding_is_integer(encoding) && encoding != RF_ENCODE_FUNCTION)
+		cache->codes =
+			list_append_unique_int(cache->codes, rf_codes_column(column, encoding));
+}
 
 /* May a scan use the column cache? */
 bool
@@ -510,8 +541,7 @@ rf_cache_source_create(const RfSourceRequest *request)
 		const RfUseSpec *use = request->probes[i].use;
 
 		for (int k = 0; use->test_rows && !use->after_quals && k < use->ncolumns; k++)
-			cache->tested = list_append_unique_int(
-				cache->tested, castNode(Var, use->columns[k].expr)->varattno);
+			add_key(cache, &use->columns[k]);
 	}
 	return &cache->heap.base;
 }

@@ -202,7 +202,7 @@ _BY_FILE = {
         ("held-probes", "timing", "use->awaited_join == 0", "true"),
     ],
     "node/scan/workers.c": [
-        ("idle-workers", "workers", "rf_index_range_has_entries(range)", "true"),
+        ("idle-workers", "workers", "rf_index_range_has_entries(state->shared_range)", "true"),
     ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),
