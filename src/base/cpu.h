@@ -23,4 +23,25 @@
 #define rf_prefetch(address) ((void) 0)
 #endif
 
+/*
+ * Prefetches one address for each row of a loop, which works on a copy, in registers.  A
+ * processor that is asked for many lines at once drops the requests, or stalls.
+ */
+typedef struct RfPacer
+{
+	uintptr_t next;
+	uintptr_t stride;
+} RfPacer;
+
+/* One that does nothing, given any address that is mapped. */
+#define rf_idle_pacer(address) ((RfPacer){(uintptr_t) (address), 0})
+
+/* To be called once for each row. */
+static inline void
+rf_keep_pace(RfPacer *pacer)
+{
+	rf_prefetch(pacer->next);
+	pacer->next += pacer->stride;
+}
+
 #endif /* RF_CPU_H */

@@ -163,10 +163,13 @@ static void
 read_column(RfEvaluator *evaluator, const RfCondition *leaf)
 {
 	RfBatchSource *source = evaluator->source;
+	const RfPacer *pacer = &evaluator->vector.pacer;
 
 	if (evaluator->column == leaf->column && evaluator->ordering == leaf->ordering)
 		return;
 	source->methods->read_column(source, leaf->column, &evaluator->vector);
+	for (Size at = 0; at < pacer->stride * source->nselected; at += RF_CACHE_LINE)
+		rf_prefetch(pacer->next + at);
 	rf_mask_fill(&evaluator->unreadable, source->nselected, false);
 	rf_order_vector(leaf->ordering, &evaluator->vector, &evaluator->unreadable);
 	evaluator->column = leaf->column;

@@ -94,8 +94,9 @@ widen_lanes(const char *integers, int width, int64 base, int count, int64 *sums)
 		__m128i narrow = _mm_setzero_si128();
 		__m256i wide;
 
-		memcpy(&narrow, integers, (Size) LANES * width);
-		wide = width == sizeof(uint8)  ? _mm256_cvtepu8_epi64(narrow) :
+		memcpy(&narrow, integers, Min((Size) LANES * width, sizeof(narrow)));
+		wide = width == sizeof(uint64) ? _mm256_loadu_si256((const __m256i *) integers) :
+			   width == sizeof(uint8)  ? _mm256_cvtepu8_epi64(narrow) :
 			   width == sizeof(uint16) ? _mm256_cvtepu16_epi64(narrow) :
 										 _mm256_cvtepu32_epi64(narrow);
 		_mm256_storeu_si256((__m256i *) (sums + i), _mm256_add_epi64(wide, bases));
@@ -105,7 +106,7 @@ widen_lanes(const char *integers, int width, int64 base, int count, int64 *sums)
 static RF_TARGET_AVX2 void
 widen_avx2(const void *integers, int width, int64 base, int count, int64 *sums)
 {
-	int done = width < (int) sizeof(uint64) ? count - count % LANES : 0;
+	int done = count - count % LANES;
 
 	if (width == sizeof(uint8))
 		widen_lanes(integers, sizeof(uint8), base, done, sums);
@@ -113,6 +114,8 @@ widen_avx2(const void *integers, int width, int64 base, int count, int64 *sums)
 		widen_lanes(integers, sizeof(uint16), base, done, sums);
 	else if (width == sizeof(uint32))
 		widen_lanes(integers, sizeof(uint32), base, done, sums);
+	else
+		widen_lanes(integers, sizeof(uint64), base, done, sums);
 	widen_portable((const char *) integers + (Size) done * width, width, base,
 				   count - done, sums + done);
 }

@@ -10,6 +10,8 @@
 
 #include "port/pg_bitutils.h"
 
+#include "base/cpu.h"
+
 /* The most rows in a batch; a multiple of 64. */
 #define RF_BATCH_ROWS 1280
 
@@ -30,6 +32,9 @@ typedef struct RfVector
 	 * value. */
 	int64 dictionary;
 	uint32 dictionary_size;
+
+	/* Whoever tests the entries should keep this pace, for the next batch's sake. */
+	RfPacer pacer;
 
 	/* The value, sign-extended, or else its address.  Zero for a NULL. */
 	int64 values[RF_BATCH_ROWS];

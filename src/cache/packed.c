@@ -50,15 +50,18 @@ rf_packed_read(const RfPacked *packed, int first, const uint16 *rows, int nrows,
 	int64 base = packed->base;
 	int64 *values = vector->values;
 	int span = (rows[nrows - 1] + 1) * packed->width;
+	bool is_dense = packed->width > 0 && rows[nrows - 1] == nrows - 1;
 
 	/* The next batch is likely to follow this one, and to want as many of its rows. */
-	if (nrows * RF_CACHE_LINE > span / 2)
+	vector->pacer = is_dense ? (RfPacer){(uintptr_t) distances + span, packed->width} :
+							   rf_idle_pacer(vector);
+	if (!is_dense && nrows * RF_CACHE_LINE > span / 2)
 		for (int at = span; at < 2 * span; at += RF_CACHE_LINE)
 			rf_prefetch(distances + at);
 
 	if (packed->width == 0)
 		gather(distances, 0, base, rows, nrows, values);
-	else if (rows[nrows - 1] == nrows - 1)
+	else if (is_dense)
 		rf_kernels()->widen(distances, packed->width, base, nrows, values);
 	else if (packed->width == sizeof(uint8))
 		gather(distances, sizeof(uint8), base, rows, nrows, values);

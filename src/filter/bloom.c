@@ -15,7 +15,6 @@
 
 #include "port/pg_bitutils.h"
 
-#include "base/cpu.h"
 #include "filter/bloom.h"
 #include "filter/hash.h"
 
@@ -84,15 +83,19 @@ contains_portable(const uint8 *blocks, uint32 nblocks, int64 code)
 }
 
 static int
-select_portable(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
-				int nrows)
+select_portable(const uint8 *blocks, uint32 nblocks, int64 *codes, uint16 *rows,
+				int nrows, RfPacer pacer)
 {
 	int kept = 0;
 
 	for (int i = 0; i < nrows; i++)
 	{
+		int64 code = codes[i];
+
+		rf_keep_pace(&pacer);
+		codes[kept] = code;
 		rows[kept] = rows[i];
-		kept += contains_portable(blocks, nblocks, codes[i]);
+		kept += contains_portable(blocks, nblocks, code);
 	}
 	return kept;
 }
@@ -139,15 +142,19 @@ contains_avx2(const uint8 *blocks, uint32 nblocks, int64 code)
 }
 
 static RF_TARGET_AVX2 int
-select_avx2(const uint8 *blocks, uint32 nblocks, const int64 *codes, uint16 *rows,
-			int nrows)
+select_avx2(const uint8 *blocks, uint32 nblocks, int64 *codes, uint16 *rows, int nrows,
+			RfPacer pacer)
 {
 	int kept = 0;
 
 	for (int i = 0; i < nrows; i++)
 	{
+		int64 code = codes[i];
+
+		rf_keep_pace(&pacer);
+		codes[kept] = code;
 		rows[kept] = rows[i];
-		kept += contains_avx2(blocks, nblocks, codes[i]);
+		kept += contains_avx2(blocks, nblocks, code);
 	}
 	return kept;
 }

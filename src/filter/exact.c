@@ -7,16 +7,16 @@
  */
 #include "postgres.h"
 
-#include "base/cpu.h"
 #include "filter/exact.h"
 
 /* Goes on from rows[first], when so many of those before it have been kept. */
 static inline int
 select_rest(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows, int first,
-			int kept)
+			int kept, RfPacer pacer)
 {
 	for (int i = first; i < nrows; i++)
 	{
+		rf_keep_pace(&pacer);
 		rows[kept] = rows[i];
 		kept += rf_exact_contains(bitmap, codes[i]);
 	}
@@ -25,9 +25,10 @@ select_rest(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows, int fi
 
 /* Keeps rows[i] if codes[i] is in the bitmap, and returns how many are kept. */
 int
-rf_exact_select_portable(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows)
+rf_exact_select_portable(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows,
+						 RfPacer pacer)
 {
-	return select_rest(bitmap, codes, rows, nrows, 0, 0);
+	return select_rest(bitmap, codes, rows, nrows, 0, 0, pacer);
 }
 
 #ifdef RF_HAVE_AVX2
@@ -55,7 +56,7 @@ make_shuffles(void)
 /* A bit is loaded in a word of four bytes, none of which may lie past the bitmap's end.
  */
 static RF_TARGET_AVX2 int
-select_avx2(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows)
+select_avx2(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows, RfPacer pacer)
 {
 	__m256i mins = _mm256_set1_epi64x(bitmap.min);
 	__m256i spans = _mm256_set1_epi32((int32) bitmap.span);
@@ -67,6 +68,7 @@ select_avx2(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows)
 	int kept = 0;
 	int i;
 
+	pacer.stride *= LANES;
 	for (i = 0; i + LANES <= nrows; i += LANES)
 	{
 		const __m256i *next = (const __m256i *) (codes + i);
@@ -86,28 +88,30 @@ select_avx2(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows)
 		int set = _mm256_movemask_ps(_mm256_castsi256_ps(
 			_mm256_permute4x64_epi64(signs, _MM_SHUFFLE(3, 1, 2, 0))));
 
+		rf_keep_pace(&pacer);
 		_mm_storeu_si128(
 			(__m128i *) (rows + kept),
 			_mm_shuffle_epi8(_mm_loadu_si128((const __m128i *) (rows + i)),
 							 _mm_loadu_si128((const __m128i *) shuffles[set])));
 		kept += __builtin_popcount(set);
 	}
-	return select_rest(bitmap, codes, rows, nrows, i, kept);
+	return select_rest(bitmap, codes, rows, nrows, i, kept, rf_idle_pacer(rows));
 }
 
 #endif /* RF_HAVE_AVX2 */
 
 /* The same, as fast as this processor can. */
 int
-rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows)
+rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows,
+				RfPacer pacer)
 {
 #ifdef RF_HAVE_AVX2
 	if (rf_cpu_has_avx2())
 	{
 		if (unlikely(shuffles[1][0] == 0))
 			make_shuffles();
-		return select_avx2(bitmap, codes, rows, nrows);
+		return select_avx2(bitmap, codes, rows, nrows, pacer);
 	}
 #endif
-	return rf_exact_select_portable(bitmap, codes, rows, nrows);
+	return rf_exact_select_portable(bitmap, codes, rows, nrows, pacer);
 }

@@ -5,6 +5,8 @@
 #ifndef RF_EXACT_H
 #define RF_EXACT_H
 
+#include "base/cpu.h"
+
 /* Bit 0 of its first byte stands for min, and it has bytes up to bit "span". */
 typedef struct RfBitmap
 {
@@ -14,8 +16,9 @@ typedef struct RfBitmap
 } RfBitmap;
 
 extern int rf_exact_select_portable(RfBitmap bitmap, const int64 *codes, uint16 *rows,
-									int nrows);
-extern int rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows);
+									int nrows, RfPacer pacer);
+extern int rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows,
+						   RfPacer pacer);
 
 /* Has no branch on the code: which ones pass is not predictable. */
 static inline bool

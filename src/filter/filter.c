@@ -24,6 +24,8 @@
 #define WIDEST_BITMAP_GAP 2048
 #define WIDEST_BLOOM_GAP 32
 
+#define SAMPLED_CODES 8
+
 /* Integers are little-endian, and unaligned in the image. */
 typedef struct ImageHeader
 {
@@ -132,7 +134,7 @@ rf_filter_open_image(RfFilter *filter, const bytea *image)
 
 /* The loops have no branch on the data: which rows pass is not predictable. */
 static int
-select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
+select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows, RfPacer pacer)
 {
 	int64 min = filter->min;
 	uint64 span = rf_code_offset(filter->max, min);
@@ -142,6 +144,7 @@ select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
 	{
 		int64 code = codes[i];
 
+		rf_keep_pace(&pacer);
 		codes[kept] = code;
 		rows[kept] = rows[i];
 		kept += rf_code_offset(code, min) <= span;
@@ -156,25 +159,44 @@ bitmap_of(const RfFilter *filter)
 					  (uint32) rf_code_offset(filter->max, filter->min)};
 }
 
+/* The bounds are cheaper to test, but come last if they seem to remove few rows. */
+static int
+select_bloom(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows, RfPacer pacer)
+{
+	const RfBloomKernels *kernels = rf_bloom_kernels();
+	uint32 nblocks = filter->size / RF_BLOOM_BLOCK_SIZE;
+	int outside = 0;
+
+	for (int i = 0; i < Min(nrows, SAMPLED_CODES); i++)
+		outside += codes[i] < filter->min || codes[i] > filter->max;
+	if (outside > SAMPLED_CODES / 4)
+	{
+		nrows = select_range(filter, codes, rows, nrows, pacer);
+		return kernels->select(filter->data, nblocks, codes, rows, nrows,
+							   rf_idle_pacer(codes));
+	}
+	nrows = kernels->select(filter->data, nblocks, codes, rows, nrows, pacer);
+	return select_range(filter, codes, rows, nrows, rf_idle_pacer(codes));
+}
+
 /*
  * Keeps rows[i] if codes[i] may be in the filter, and returns how many are kept.
  * Scribbles on codes.
  */
 int
-rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows)
+rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
+				 RfPacer pacer)
 {
 	switch (filter->kind)
 	{
 		case RF_FILTER_EMPTY:
 			return 0;
 		case RF_FILTER_RANGE:
-			return select_range(filter, codes, rows, nrows);
+			return select_range(filter, codes, rows, nrows, pacer);
 		case RF_FILTER_EXACT:
-			return rf_exact_select(bitmap_of(filter), codes, rows, nrows);
+			return rf_exact_select(bitmap_of(filter), codes, rows, nrows, pacer);
 		case RF_FILTER_BLOOM:
-			nrows = select_range(filter, codes, rows, nrows);
-			return rf_bloom_kernels()->select(
-				filter->data, filter->size / RF_BLOOM_BLOCK_SIZE, codes, rows, nrows);
+			return select_bloom(filter, codes, rows, nrows, pacer);
 	}
 	pg_unreachable();
 }

@@ -5,6 +5,8 @@
 #ifndef RF_FILTER_H
 #define RF_FILTER_H
 
+#include "base/cpu.h"
+
 /* The values are part of the image format. */
 typedef enum RfFilterKind
 {
@@ -32,8 +34,8 @@ typedef struct RfFilter
 extern bytea *rf_filter_make_image(RfFilter *filter);
 extern void rf_filter_open_image(RfFilter *filter, const bytea *image);
 
-extern int rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows,
-							int nrows);
+extern int rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
+							RfPacer pacer);
 extern bool rf_filter_contains(const RfFilter *filter, int64 code);
 extern bool rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max);
 extern const char *rf_filter_kind_name(RfFilterKind kind);

@@ -161,8 +161,8 @@ rf_probe_narrow(RfProbe *probe, RfBatchSource *source)
 		if (vector->has_nulls)
 			drop_entries(source, key.values, &vector->nulls);
 	}
-	source->nselected =
-		rf_filter_select(probe->filter, key.values, source->selection, source->nselected);
+	source->nselected = rf_filter_select(probe->filter, key.values, source->selection,
+										 source->nselected, key.pacer);
 }
 
 /* A number, never zero, that changes whenever one of the filters does. */

@@ -354,22 +354,24 @@ read_codes(RfBatchSource *source, AttrNumber column, RfEncoding encoding,
 	return true;
 }
 
-/* The first row to be stored is followed by others, whose values are far apart. */
+/* The selected rows' values lie far apart, and so do those in a large dictionary. */
 static void
 prefetch_values(const CacheSource *cache)
 {
 	const RfBatchSource *source = &cache->heap.base;
-	const RfCacheView *view = cache->view;
+	const RfViewColumn *columns = cache->view->columns;
+	int count = Min(source->nselected, MOST_PREFETCHED);
 
-	for (int i = cache->route.policy.ntested; i < view->nplain; i++)
-	{
-		const RfPacked *packed = &view->columns[i].packed;
-
-		for (int entry = 0; entry < Min(source->nselected, MOST_PREFETCHED); entry++)
-			rf_prefetch((const char *) packed->distances +
+	for (int i = 1; i < cache->view->nplain; i++)
+		for (int entry = 0; entry < count; entry++)
+			rf_prefetch((const char *) columns[i].packed.distances +
 						(Size) (cache->first_row + source->selection[entry]) *
-							packed->width);
-	}
+							columns[i].packed.width);
+	for (int i = 1; i < cache->view->nplain; i++)
+		for (int entry = 0; columns[i].packed.dictionary_size > 0 && entry < count;
+			 entry++)
+			rf_prefetch(rf_packed_value(&columns[i].packed,
+										cache->first_row + source->selection[entry]));
 }
 
 static inline void

@@ -511,6 +511,7 @@ rf_deformer_read(RfDeformer *deformer, AttrNumber column, const uint16 *rows, in
 	vector->by_value = attribute->by_value;
 	vector->has_nulls = false;
 	vector->dictionary_size = 0;
+	vector->pacer = rf_idle_pacer(vector);
 	rf_mask_fill(&vector->nulls, nrows, false);
 
 	if (!attribute->by_value)

@@ -4,9 +4,8 @@
  *
  * Left alone, a scan would spend most of its time waiting for memory.  So the next page
  * is pinned early, and prefetched while this one is read.  That has to be done a few
- * lines at a time: a processor drops the requests that it has no room for, or stalls.
- * Every loop over the tuples therefore takes a share, which is sized by how many tuples
- * the loops over the previous page came to.
+ * lines at a time.  Every loop over the tuples therefore takes a share, which is sized by
+ * how many tuples the loops over the previous page came to.
  */
 #ifndef RF_HEAP_PAGE_H
 #define RF_HEAP_PAGE_H
@@ -15,13 +14,6 @@
 #include "storage/buf.h"
 
 #include "base/cpu.h"
-
-/* Prefetches one address for each tuple.  A loop works on a copy, in registers. */
-typedef struct RfPacer
-{
-	uintptr_t next;
-	uintptr_t stride;
-} RfPacer;
 
 typedef struct RfHeapPage
 {
@@ -54,15 +46,8 @@ rf_begin_pacing(RfHeapPage *page, int count)
 	return pacer;
 }
 
-/* To be called once for each tuple in such a loop. */
-static inline void
-rf_keep_pace(RfPacer *pacer)
-{
-	rf_prefetch(pacer->next);
-	pacer->next += pacer->stride;
-}
-
-/* The same twice, for a loop over the tuples' headers, which is often the only one. */
+/* rf_keep_pace() twice, for a loop over the tuples' headers, which is often the only one.
+ */
 static inline void
 rf_keep_double_pace(RfPacer *pacer)
 {

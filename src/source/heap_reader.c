@@ -253,7 +253,7 @@ start_prefetching(RfHeapReader *reader)
 	int paces = page->paces;
 
 	page->paces = 0;
-	page->pacer = (RfPacer){(uintptr_t) page->bytes, 0};
+	page->pacer = rf_idle_pacer(page->bytes);
 	if (reader->npinned <= PAGES_BEFORE_PREFETCH || reader->awaits_choice ||
 		(reader->next = pin_next(reader)) == InvalidBuffer)
 		return;

@@ -148,7 +148,7 @@ count_batch(const RfFilter *filter, const int64 *codes, int ncodes)
 
 	number_rows(rows);
 	memcpy(scratch, codes, sizeof(int64) * ncodes);
-	kept = rf_filter_select(filter, scratch, rows, ncodes);
+	kept = rf_filter_select(filter, scratch, rows, ncodes, rf_idle_pacer(rows));
 	for (int i = 0; i < ncodes; i++)
 	{
 		bool selected = next < kept && rows[next] == i;
@@ -196,12 +196,17 @@ kernels_agree(PG_FUNCTION_ARGS)
 	{
 		int nrows = Min(BATCH, probes.count - i);
 		uint16 rows[2][BATCH];
+		int64 copy[BATCH];
 		int kept;
 
 		number_rows(rows[0]);
 		number_rows(rows[1]);
-		kept = portable->select(expected, nblocks, probes.values + i, rows[0], nrows);
-		if (kept != fast->select(actual, nblocks, probes.values + i, rows[1], nrows) ||
+		memcpy(copy, probes.values + i, sizeof(int64) * nrows);
+		kept = portable->select(expected, nblocks, copy, rows[0], nrows,
+								rf_idle_pacer(copy));
+		if (kept != fast->select(actual, nblocks, probes.values + i, rows[1], nrows,
+								 rf_idle_pacer(copy)) ||
+			memcmp(copy, probes.values + i, sizeof(int64) * kept) != 0 ||
 			memcmp(rows[0], rows[1], sizeof(uint16) * kept) != 0)
 			PG_RETURN_BOOL(false);
 	}
@@ -255,8 +260,8 @@ codes_in_bitmap(PG_FUNCTION_ARGS)
 	/* A row's number is not its place. */
 	for (int i = 0; i < codes.count; i++)
 		rows[i] = PG_UINT16_MAX - i;
-	kept = (PG_GETARG_BOOL(4) ? rf_exact_select_portable :
-								rf_exact_select)(bitmap, codes.values, rows, codes.count);
+	kept = (PG_GETARG_BOOL(4) ? rf_exact_select_portable : rf_exact_select)(
+		bitmap, codes.values, rows, codes.count, rf_idle_pacer(rows));
 	for (int i = 0; i < kept; i++)
 		passing[i] = codes.values[PG_UINT16_MAX - rows[i]];
 	return array_of(passing, kept);
