@@ -196,6 +196,8 @@ rf_chunk_size(RfChunk chunk)
 void
 rf_chunk_retain(RfChunk chunk)
 {
+	/* A page fault on a read maps the neighbouring pages too; one on a write does not. */
+	(void) pg_atomic_read_u32(&header_of(chunk)->references);
 	pg_atomic_fetch_add_u32(&header_of(chunk)->references, 1);
 }
 

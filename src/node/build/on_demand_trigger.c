@@ -11,10 +11,16 @@
 #include "optimizer/plancat.h"
 
 #include "base/costs.h"
+#include "cache/coverage.h"
 #include "node/build/on_demand_trigger.h"
+#include "node/scan/scan_state.h"
 
 #define SAFETY_FACTOR 2
 #define TRIFLING_SHARE 0.05
+
+/* Every row is tested, and half of them are returned. */
+#define CACHED_ROW_SAVING \
+	(RF_TEST_COST - RF_CACHED_TEST_COST + (RF_ROW_COST - RF_MAKING_COST) / 2.0)
 
 /*
  * If the key scan tests quals on vectors, suppose that half of the rows go no further.
@@ -34,15 +40,27 @@ rf_trigger_init(RfTrigger *trigger, int key_scan_cost, bool is_vector_scan)
 }
 
 static double
-scan_cost(const RfTrigger *trigger, const ScanState *scan)
+cached_share(ScanState *scan)
 {
+	RfScanState *state = (RfScanState *) scan;
+
+	if (!IsA(scan, CustomScanState) || !state->may_filter)
+		return 0;
+	rf_scan_prepare(state);
+	return rf_cached_share(scan->ss_currentRelation, state->spec.columns);
+}
+
+static double
+scan_cost(const RfTrigger *trigger, ScanState *scan)
+{
+	double share = cached_share(scan);
 	BlockNumber pages;
 	double rows;
 	double all_visible;
 
 	estimate_rel_size(scan->ss_currentRelation, NULL, &pages, &rows, &all_visible);
-	return (pages + 1.0) * (rf_block_cost(pages) + trigger->block_cost) +
-		   rows * trigger->row_cost;
+	return (pages * (1 - share) + 1) * (rf_block_cost(pages) + trigger->block_cost) +
+		   rows * (trigger->row_cost - share * CACHED_ROW_SAVING);
 }
 
 /*
@@ -60,7 +78,7 @@ loop_work_left(const RfTrigger *trigger, RfDemand demand)
 
 /* Should the filter be built now, for a scan that asks for it? */
 bool
-rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan, RfDemand demand)
+rf_trigger_fires(RfTrigger *trigger, ScanState *key_scan, RfDemand demand)
 {
 	double work_left = loop_work_left(trigger, demand);
 	double work = (double) (rf_buffer_clock() - trigger->start) * RF_BLOCK_COST;

@@ -27,8 +27,7 @@ typedef struct RfTrigger
 } RfTrigger;
 
 extern void rf_trigger_init(RfTrigger *trigger, int key_scan_cost, bool is_vector_scan);
-extern bool rf_trigger_fires(RfTrigger *trigger, const ScanState *key_scan,
-							 RfDemand demand);
+extern bool rf_trigger_fires(RfTrigger *trigger, ScanState *key_scan, RfDemand demand);
 
 /* A measure of the work done so far that, unlike time, is the same in every run. */
 static inline int64
