@@ -89,6 +89,24 @@ SELECT attname,
                 attname))
 FROM pg_attribute WHERE attrelid = 'assorted'::regclass AND attnum > 2 ORDER BY attnum;
 
+-- A hashed key's codes are kept beside its values, apart for each way of comparing it.
+CREATE TABLE coded WITH (autovacuum_enabled = off) AS
+  SELECT i AS id, pick(i, 'a', 'a ', 'b', NULL) AS label, md5((i % 500)::text)::uuid AS token
+  FROM generate_series(1, 2000) i;
+CREATE TABLE wanted AS SELECT 'a'::text AS label, 'a'::bpchar AS padded, md5('7')::uuid AS token;
+VACUUM ANALYZE coded, wanted;
+\set size 'SELECT sum(bytes) AS size FROM pg_stat_runtime_filter_cache WHERE relname = ''coded'''
+SELECT runtime_filter_prewarm('coded') > 0;
+:size \gset values_
+SELECT keys, cached('SELECT id FROM coded c JOIN wanted w ON ' || keys) FROM unnest(ARRAY[
+  'c.label = w.label', 'c.label::bpchar = w.padded', 'c.token = w.token', 'c.token = w.token AND c.label <> w.label'
+]) keys;
+SELECT size > :values_size FROM (:size) now;
+UPDATE coded SET label = 'a', token = md5('7')::uuid WHERE id % 400 = 2;
+SELECT cached('SELECT id FROM coded JOIN wanted USING (label)');
+VACUUM coded;
+SELECT cached('SELECT id FROM coded JOIN wanted USING (label, token)');
+
 -- A block with a long, compressed or external value is read from the heap if that column is wanted.
 CREATE TABLE wordy (id int, tag int, note text) WITH (fillfactor = 10, autovacuum_enabled = off);
 INSERT INTO wordy SELECT i, i % 10, CASE i % 300 WHEN 1 THEN repeat('l', 300) WHEN 101 THEN repeat('c', 9000)
@@ -272,7 +290,7 @@ SELECT runtime_filter_evict('zoned');
 :seen;
 RESET ROLE;
 
--- Blocks that are not skipped would tell of hidden rows, so EXPLAIN ANALYZE skips none for such a reader.
+-- Blocks that are not skipped would tell of hidden rows, so none is skipped for such a reader.
 ALTER TABLE zoned ENABLE ROW LEVEL SECURITY;
 CREATE POLICY early ON zoned USING (zone < 7);
 SELECT cached(:'query');
@@ -283,6 +301,13 @@ SELECT cached('SELECT id FROM zoned WHERE id IN (SELECT id + 1110 FROM region)')
 SELECT cached('SELECT id FROM zoned WHERE tag < 7 AND 1 / (zone - 8) = 0');
 SELECT runtime_filter_prewarm('zoned', 'id') > 0;
 :seen;
+
+-- So would core's count of the rows that were read.
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('zoned'::regclass) AS before \gset
+SELECT id FROM zoned WHERE id = 1500;
+SELECT pg_stat_get_xact_tuples_returned('zoned'::regclass) - :before;
+COMMIT;
 RESET ROLE;
 GRANT pg_read_all_stats TO regress_cache_reader;
 SET ROLE regress_cache_reader;
@@ -327,7 +352,7 @@ SELECT runtime_filter_prewarm('zoned');
 
 DROP VIEW screened;
 DROP MATERIALIZED VIEW digest;
-DROP TABLE assorted, wordy, zoned, depot, split, bare, broad;
+DROP TABLE assorted, coded, wanted, wordy, zoned, depot, split, bare, broad;
 DROP DOMAIN small_count, short_text;
 DROP TYPE weather, int_and_text;
 DROP FUNCTION cached, cache_use, pick;

@@ -151,6 +151,17 @@ class PolicyTest(CacheCase):
         self.assert_right(session, times=12)
         self.assertEqual(self.scan(session), 2 * BLOCKS)
 
+    def test_a_table_that_shrinks_is_followed(self) -> None:
+        self.start()
+        session = self.connect(FORCED)
+        session.run("SELECT runtime_filter_prewarm('events', 'id')")
+        self.stock.run("DELETE FROM events WHERE id > 15000; VACUUM events")
+        blocks = session.value("SELECT pg_relation_size('events') / 8192")
+        self.assertLess(int(blocks), BLOCKS / 4)
+        self.assertEqual(session.value("SELECT runtime_filter_prewarm('events', 'noise', 'amount')"), blocks)
+        self.assertEqual(self.scan(session), int(blocks))
+        self.assert_right(session)
+
     def test_a_version_1_0_extension_has_the_cache_and_keeps_it_when_updated(self) -> None:
         session = self.start()
         self.admin.run(f"DROP EXTENSION {EXTENSION}; CREATE EXTENSION {EXTENSION} VERSION '1.0'")
@@ -162,6 +173,58 @@ class PolicyTest(CacheCase):
 
         self.admin.run(f"ALTER EXTENSION {EXTENSION} UPDATE TO '1.1'")
         self.assertEqual(self.held()["noise"], BLOCKS)
+
+
+class PlanTest(CacheCase):
+    """Choices that go one way while a table is on the heap, and the other once it is cached."""
+
+    SHOP = """
+        CREATE TABLE shops AS SELECT i AS id, i % 100 AS town FROM generate_series(1, 5000) i;
+        CREATE TABLE sales AS
+          SELECT i AS id, 1 + i * 7919::int8 % 5000 AS shop, i % 9 AS amount FROM generate_series(1, 300000) i;
+        CREATE INDEX ON sales (shop);
+        VACUUM ANALYZE shops, sales"""
+    SALES = "SELECT sum(amount) FROM sales JOIN shops ON shops.id = shop WHERE {}"
+
+    def values(self, session: Session, query: str, key: str) -> list[object]:
+        plan = session.explain(query, True, "TIMING OFF")
+        self.assert_right(session, query)
+        return [part[key] for node in walk(plan) for part in (node, *node.get("Runtime Filters", []))
+                if key in part]
+
+    def test_no_workers_start_for_a_short_scan(self) -> None:
+        self.start()
+        session = self.connect({"max_parallel_workers_per_gather": 1, "min_parallel_table_scan_size": 0})
+        self.stock.run("INSERT INTO events TABLE events; INSERT INTO events TABLE events; VACUUM ANALYZE events")
+        quick = "SELECT count(*), max(amount) FROM events WHERE noise < -9100000000000000000"
+        dear = quick.replace("amount", "md5(amount::text)")
+        self.assertEqual(self.values(session, quick, "Workers Launched"), [1])
+
+        session.run("SELECT runtime_filter_prewarm('events')")
+        self.assertEqual(self.values(session, quick, "Workers Launched"), [0])
+        self.assertEqual(self.values(session, dear, "Workers Launched"), [1])
+
+        self.stock.run("DELETE FROM events WHERE id % 100 = 0")
+        self.assertEqual(self.scan(session, quick), 0)
+        self.assertEqual(self.values(session, quick, "Workers Launched"), [1])
+
+    def test_a_cached_scan_beats_an_index(self) -> None:
+        self.start()
+        session = self.connect({"enable_nestloop": "off", "enable_mergejoin": "off"})
+        self.stock.run(self.SHOP)
+        query = self.SALES.format("shops.id % 400 = 0")
+        self.assertEqual(self.values(session, query, "Index"), ["sales_shop_idx"])
+        session.run("SELECT runtime_filter_prewarm('sales')")
+        self.assertEqual(self.values(session, query, "Index"), [])
+
+    def test_a_cached_scan_beats_a_loop(self) -> None:
+        self.start()
+        session = self.connect({"random_page_cost": 1.1})
+        self.stock.run(self.SHOP)
+        query = self.SALES.format("town = 1")
+        self.assertIn("Nested Loop", self.values(session, query, "Node Type"))
+        session.run("SELECT runtime_filter_prewarm('sales')")
+        self.assertIn("Hash Join", self.values(session, query, "Node Type"))
 
 
 class MemoryTest(CacheCase):

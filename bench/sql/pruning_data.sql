@@ -1,5 +1,5 @@
--- Five years of sales, three times over: in monthly partitions, in date order with BRIN, and with a b-tree
--- on the shop, whose sales are scattered over the table.
+-- Five years of sales, four times over: in monthly partitions, in date order with BRIN and without, and with a
+-- b-tree on the shop, whose sales are scattered over the table.
 CREATE TABLE calendar AS
 SELECT day::date, extract(year FROM day)::int AS year, extract(month FROM day)::int AS month
 FROM generate_series(timestamp '2020-01-01', '2024-12-31', '1 day') day;
@@ -19,6 +19,8 @@ SELECT date '2020-01-01' + (n * 1827 / :sales)::int AS day,
        md5(n::text) || repeat('x', 20) AS note
 FROM generate_series(0::bigint, :sales - 1) n;
 CREATE INDEX ON sales_brin USING brin (day);
+
+CREATE TABLE sales_plain AS TABLE sales_brin;
 
 CREATE TABLE sales_btree AS TABLE sales_brin;
 CREATE INDEX ON sales_btree (shop_id);

@@ -203,6 +203,12 @@ _BY_FILE = {
     ],
     "node/scan/workers.c": [
         ("idle-workers", "workers", "rf_index_range_has_entries(state->shared_range)", "true"),
+        ("short-scans", "test_cache.PlanTest", "!is_over_soon(state)", "true"),
+    ],
+    "source/cache_source.c": [
+        ("cached-codes", "cache", "!rf_encoding_is_integer(encoding) &&", "false &&"),
+        ("cache-or-index", "test_cache.PlanTest", "cache->is_routed && has_indexes(request)",
+         "false && has_indexes(request)"),
     ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),

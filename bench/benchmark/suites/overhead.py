@@ -57,7 +57,7 @@ def run(bench: Bench) -> None:
     cases = {case.name: case for case in _CASES}
     names = bench.select([*cases, *WORKLOADS])
     if options.instructions:
-        bench.ignore("instructions are counted once", "runs")
+        bench.ignore("instructions are counted once", "runs", "cold")
     if not cases.keys() & names:
         bench.ignore("pgbench's statements are not explained", "plans")
     bench.load(generated("overhead", options.scale))

@@ -1,8 +1,8 @@
-"""Pages left unread thanks to partitions, BRIN and b-trees, against stock's hash join."""
+"""Pages left unread thanks to partitions, BRIN, b-trees and zone maps, against stock's hash join."""
 
 import argparse
 
-from harness import Plan
+from harness import Plan, custom_nodes
 
 from ..bench import Bench
 from ..case import HASH_JOINS_ONLY, NO_SKIPPING, Case
@@ -10,6 +10,7 @@ from ..dataset import generated
 
 _DATES = {"one-month": "year = 2022 AND month = 3", "every-march": "month = 3"}
 _SWEEP = (1, 2, 5, 10, 20, 50, 100, 200, 400)
+_PAGE_SCAN = {**NO_SKIPPING, "runtime_filter.column_cache": "off"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +24,17 @@ def _pages(plan: Plan) -> int:
     return int(plan["Plan"]["Shared Hit Blocks"] + plan["Plan"]["Shared Read Blocks"])
 
 
+def _skipped(plan: Plan) -> int:
+    return sum(node.get("Blocks Skipped", 0) for node in custom_nodes(plan))
+
+
 def _case(name: str, tables: str, workers: int = 0, sweep: bool = False) -> Case:
     # The sweep is about our choice between index and scan, so the planner may not escape to a nested loop.
     return Case(
         name + "-parallel" * bool(workers), f"SELECT count(*), sum(amount) FROM {tables}",
         settings={"max_parallel_workers_per_gather": workers, **(HASH_JOINS_ONLY if sweep else {})},
-        stock_settings=HASH_JOINS_ONLY, variants={"page-scan": NO_SKIPPING}, counters={"pages": _pages},
-        in_mean=not sweep,
+        stock_settings=HASH_JOINS_ONLY, variants={"page-scan": _PAGE_SCAN},
+        counters={"pages": _pages, "skipped": _skipped}, in_mean=not sweep,
     )
 
 
@@ -40,7 +45,7 @@ def _shops(count: int) -> str:
 def run(bench: Bench) -> None:
     joins = {
         f"{dates}-{layout}": f"sales_{layout} JOIN calendar USING (day) WHERE {condition}"
-        for dates, condition in _DATES.items() for layout in ("parts", "brin")
+        for dates, condition in _DATES.items() for layout in ("parts", "brin", "plain")
     }
     joins["one-shop-btree"] = _shops(1)
     cases = bench.select_cases([
