@@ -181,7 +181,8 @@ class PlanTest(CacheCase):
     SHOP = """
         CREATE TABLE shops AS SELECT i AS id, i % 100 AS town FROM generate_series(1, 5000) i;
         CREATE TABLE sales AS
-          SELECT i AS id, 1 + i * 7919::int8 % 5000 AS shop, i % 9 AS amount FROM generate_series(1, 300000) i;
+          SELECT i AS id, 1 + i * 7919::int8 % 5000 AS shop, i % 9 AS amount
+          FROM generate_series(1, 300000) i;
         CREATE INDEX ON sales (shop);
         VACUUM ANALYZE shops, sales"""
     SALES = "SELECT sum(amount) FROM sales JOIN shops ON shops.id = shop WHERE {}"
@@ -195,7 +196,7 @@ class PlanTest(CacheCase):
     def test_no_workers_start_for_a_short_scan(self) -> None:
         self.start()
         session = self.connect({"max_parallel_workers_per_gather": 1, "min_parallel_table_scan_size": 0})
-        self.stock.run("INSERT INTO events TABLE events; INSERT INTO events TABLE events; VACUUM ANALYZE events")
+        self.stock.run("INSERT INTO events TABLE events; " * 2 + "VACUUM ANALYZE events")
         quick = "SELECT count(*), max(amount) FROM events WHERE noise < -9100000000000000000"
         dear = quick.replace("amount", "md5(amount::text)")
         self.assertEqual(self.values(session, quick, "Workers Launched"), [1])
@@ -331,7 +332,7 @@ class MishapTest(CacheCase):
             CREATE FUNCTION gate(id int) RETURNS bool STABLE PARALLEL SAFE LANGUAGE plpgsql
             AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1) WHERE id > 50000; RETURN true; END';
             SELECT pg_advisory_lock(1)""")
-        workers = {**PARALLEL, "parallel_leader_participation": "off"}
+        workers: Settings = {**PARALLEL, "parallel_leader_participation": "off"}
         for settings in (FORCED, {**FORCED, **workers}):
             for ending in ("pg_cancel_backend", "pg_terminate_backend"):
                 with self.subTest(ending, parallel=settings is not FORCED), self.connect(settings) as session:

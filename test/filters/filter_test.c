@@ -196,17 +196,19 @@ kernels_agree(PG_FUNCTION_ARGS)
 	{
 		int nrows = Min(BATCH, probes.count - i);
 		uint16 rows[2][BATCH];
-		int64 copy[BATCH];
+		int64 copies[2][BATCH];
 		int kept;
 
-		number_rows(rows[0]);
-		number_rows(rows[1]);
-		memcpy(copy, probes.values + i, sizeof(int64) * nrows);
-		kept = portable->select(expected, nblocks, copy, rows[0], nrows,
-								rf_idle_pacer(copy));
-		if (kept != fast->select(actual, nblocks, probes.values + i, rows[1], nrows,
-								 rf_idle_pacer(copy)) ||
-			memcmp(copy, probes.values + i, sizeof(int64) * kept) != 0 ||
+		for (int k = 0; k < 2; k++)
+		{
+			number_rows(rows[k]);
+			memcpy(copies[k], probes.values + i, sizeof(int64) * nrows);
+		}
+		kept = portable->select(expected, nblocks, copies[0], rows[0], nrows,
+								rf_idle_pacer(copies));
+		if (kept != fast->select(actual, nblocks, copies[1], rows[1], nrows,
+								 rf_idle_pacer(copies)) ||
+			memcmp(copies[0], copies[1], sizeof(int64) * kept) != 0 ||
 			memcmp(rows[0], rows[1], sizeof(uint16) * kept) != 0)
 			PG_RETURN_BOOL(false);
 	}

@@ -133,6 +133,9 @@ _BY_FILE = {
                "(column->part.covered & blocks) == blocks", "true"),
     ],
     "source/cache_source.c": [
+        ("cached-codes", "cache", "!rf_encoding_is_integer(encoding) &&", "false &&"),
+        ("cache-or-index", "test_cache.PlanTest", "cache->is_routed && has_indexes(request)",
+         "false && has_indexes(request)"),
         _cache("current-of", "OwnTransactionTest.test_where_current_of",
                "slot->tts_tid = cache->heap.tuple.t_self;", ";"),
         _cache("offsets", "OwnTransactionTest.test_where_current_of",
@@ -204,11 +207,6 @@ _BY_FILE = {
     "node/scan/workers.c": [
         ("idle-workers", "workers", "rf_index_range_has_entries(state->shared_range)", "true"),
         ("short-scans", "test_cache.PlanTest", "!is_over_soon(state)", "true"),
-    ],
-    "source/cache_source.c": [
-        ("cached-codes", "cache", "!rf_encoding_is_integer(encoding) &&", "false &&"),
-        ("cache-or-index", "test_cache.PlanTest", "cache->is_routed && has_indexes(request)",
-         "false && has_indexes(request)"),
     ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),

@@ -2,7 +2,7 @@
 
 import argparse
 
-from harness import Plan, custom_nodes
+from harness import Plan, Settings, custom_nodes
 
 from ..bench import Bench
 from ..case import HASH_JOINS_ONLY, NO_SKIPPING, Case
@@ -10,7 +10,7 @@ from ..dataset import generated
 
 _DATES = {"one-month": "year = 2022 AND month = 3", "every-march": "month = 3"}
 _SWEEP = (1, 2, 5, 10, 20, 50, 100, 200, 400)
-_PAGE_SCAN = {**NO_SKIPPING, "runtime_filter.column_cache": "off"}
+_PAGE_SCAN: Settings = {**NO_SKIPPING, "runtime_filter.column_cache": "off"}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
