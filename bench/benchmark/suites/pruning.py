@@ -24,8 +24,9 @@ def _pages(plan: Plan) -> int:
     return int(plan["Plan"]["Shared Hit Blocks"] + plan["Plan"]["Shared Read Blocks"])
 
 
-def _skipped(plan: Plan) -> int:
-    return sum(node.get("Blocks Skipped", 0) for node in custom_nodes(plan))
+def _blocks(plan: Plan) -> int:
+    """Those that were not skipped, wherever they came from."""
+    return _pages(plan) + sum(int(node.get("Blocks From Cache", 0)) for node in custom_nodes(plan))
 
 
 def _case(name: str, tables: str, workers: int = 0, sweep: bool = False) -> Case:
@@ -34,7 +35,7 @@ def _case(name: str, tables: str, workers: int = 0, sweep: bool = False) -> Case
         name + "-parallel" * bool(workers), f"SELECT count(*), sum(amount) FROM {tables}",
         settings={"max_parallel_workers_per_gather": workers, **(HASH_JOINS_ONLY if sweep else {})},
         stock_settings=HASH_JOINS_ONLY, variants={"page-scan": _PAGE_SCAN},
-        counters={"pages": _pages, "skipped": _skipped}, in_mean=not sweep,
+        counters={"pages": _pages, "blocks": _blocks}, in_mean=not sweep,
     )
 
 
