@@ -8,7 +8,7 @@ SET enable_nestloop = on;
 SET join_collapse_limit = 1;
 
 -- A key that can fail stays above the join that keeps the bad rows from it.
-SELECT compare('SELECT fact.id FROM fact JOIN tiny ON tiny.k = v - 1 JOIN dim ON dim.k = 6 / (v - 1) WHERE dim.x < 3');
+SELECT compare('SELECT fact.id FROM fact JOIN tiny ON tiny.k = v - 1 JOIN dim ON dim.k = abs(6 / (v - 1)) WHERE dim.x < 3');
 
 -- Removing rows from the nullable side makes new rows, which a nested loop hands to its inner input.
 \set lateral 'SELECT count(*), sum(z) FROM (SELECT t.k, z FROM (SELECT tiny.k, v FROM tiny LEFT JOIN fact USING (k) OFFSET 0) t,'

@@ -63,7 +63,7 @@ SELECT last_value = 3 * 5000 FROM calls;
 
 -- A key that can fail stays above the join that removes the rows it would fail on.
 SELECT compare('SELECT sale.id FROM sale JOIN item ON item.id = amount AND colour = 1
-                JOIN few ON few.id = shop_id + 0 / amount');
+                JOIN few ON few.id = abs(shop_id + 0 / amount)');
 
 -- Half a group would make this divide by zero, even if the filter were paused meanwhile.
 SET runtime_filter.adaptive = on;

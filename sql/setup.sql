@@ -80,7 +80,9 @@ CREATE FUNCTION describe(plan jsonb) RETURNS text LANGUAGE sql AS $$
       nullif(count(*) FILTER (WHERE pruned), 0) || ' of ' || count(*) || ' pruned',
       percent(nullif(sum(skipped), 0), sum(pg_relation_size(relation)) /
                                        current_setting('block_size')::int) ||
-        ' of blocks skipped by ' || translate(max(indexes::text) FILTER (WHERE skipped > 0), '"', ''),
+        ' of blocks skipped by ' || replace(translate(max(indexes::text) FILTER (WHERE skipped > 0), '"', ''),
+                                            '[]', 'zone maps'),
+      CASE WHEN bool_or(indexes <> '[]' AND node_type ~ '^Index') THEN 'keys looked up' END,
       CASE WHEN sum(skipped) = 0 THEN
         coalesce(percent(sum(removed), sum(removed + passed)) || ' removed', 'nothing read') END,
       CASE WHEN bool_or(paused) THEN 'paused' END) AS target

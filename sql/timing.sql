@@ -119,6 +119,8 @@ INSERT INTO spread TABLE event;
 CREATE INDEX ON spread (account_id);
 VACUUM ANALYZE spread;
 \set early 'SELECT account_id FROM spread JOIN item ON item.id = account_id WHERE item.id / 2 IN (0, %s)'
+-- Without a list of the keys, those cannot be looked up.
+SET runtime_filter.dynamic_partition_pruning_max_event_size = 0;
 SELECT compare(format(:'early', 1), shape => 'Merge Append');
 SELECT sum((node ->> 'Actual Rows')::numeric)::int AS rows_read
 FROM jsonb_path_query(plan_of(format(:'early', 1)), 'strict $.** ? (@."Relation Name" starts with "spread")') node;
@@ -239,7 +241,7 @@ SET enable_sort = off;
 \set groups 'FROM (SELECT id, count(*) AS size FROM pair WHERE 1000 / (n - 15000) < 5000 GROUP BY id) g JOIN pick ON column1 = id'
 SELECT compare('SELECT count(*) FROM (SELECT size, row_number() OVER () AS rank ' || :'groups' || ') s WHERE rank <= 1');
 CREATE FUNCTION pg_temp.nothing() RETURNS SETOF int STABLE ROWS 1 COST 10000 LANGUAGE plpgsql AS 'BEGIN END';
-SELECT compare('SELECT count(*) ' || :'groups' || ' JOIN pg_temp.nothing() k ON k = size + g.id');
+SELECT compare('SELECT count(*) ' || :'groups' || ' JOIN pg_temp.nothing() k ON k = abs(size + g.id)');
 CREATE FUNCTION pg_temp.first_of(statement text) RETURNS int LANGUAGE plpgsql AS $$
 BEGIN
   EXECUTE format('CREATE FUNCTION pg_temp.first_row() RETURNS int8 LANGUAGE sql AS %L', statement);

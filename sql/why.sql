@@ -29,7 +29,7 @@ RESET ALL;
 -- Reasons that no setting changes.
 SELECT * FROM runtime_filter_why('SELECT FROM sale');
 SELECT * FROM runtime_filter_why('SELECT FROM sale LEFT JOIN shop ON shop.id = shop_id');
-SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id < shop_id');
+SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id <> shop_id');
 SELECT * FROM runtime_filter_why('SELECT FROM sale JOIN shop ON shop.id = shop_id WHERE amount > random()');
 SELECT * FROM runtime_filter_why('SELECT FROM (TABLE sale LIMIT 9000) s JOIN shop ON shop.id = shop_id');
 
@@ -58,7 +58,7 @@ INSERT INTO parted SELECT shop_id FROM refund;
 ANALYZE parted;
 SET runtime_filter.bigtable_minsize_semijoin_reduction = 50000;
 SELECT * FROM runtime_filter_why('SELECT FROM parted JOIN region ON id = k');
-SELECT * FROM runtime_filter_why('SELECT FROM (TABLE parted ORDER BY k OFFSET 0) p JOIN region ON id = 100 / k');
+SELECT * FROM runtime_filter_why('SELECT FROM (TABLE parted ORDER BY k OFFSET 0) p JOIN region ON id = abs(k)');
 
 -- The statement is planned, not run.
 SELECT filtered FROM runtime_filter_why('DELETE FROM parted USING region WHERE id = k');

@@ -117,13 +117,15 @@ class GeneratorTest(unittest.TestCase):
         features = {word for query in queries(SEED) + queries(SEED, 1) for word in query.features()}
         self.assertLessEqual({
             "overestimated", "underestimated", "empty", "dear", "any-rows", "exists", "newest", "subplan",
-            "lateral", "cte", "repeated", "looked-up",
+            "lateral", "cte", "repeated", "looked-up", "between", "shared", "latest", "numbered", "unmatched",
+            "in-or", "array", "largest",
         }, features)
         tables = [table for number in range(16) for table in make_schema(SEED, number).values()]
         self.assertEqual({link.key for table in tables for link in table.links}, set(KEYS))
         methods = {index.method for table in tables for index in table.indexes}
         self.assertEqual(methods, {"btree", "hash", "brin"})
-        self.assertEqual({table.partitioning.partition(" ")[0] for table in tables}, {"", "RANGE", "HASH"})
+        self.assertEqual({table.partitioning.partition(" ")[0] for table in tables},
+                         {"", "RANGE", "HASH", "CHECK"})
         self.assertTrue(any(table.churn for table in tables) and any(table.analyzed < 1 for table in tables))
 
     def test_external_keys_are_out_of_line(self) -> None:

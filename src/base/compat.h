@@ -216,6 +216,27 @@ typedef struct ReadStream ReadStream;
 
 #endif
 
+/*
+ * The kind of time zone that a name in lower case abbreviates: TZ, DTZ or DYNTZ.  Any
+ * other answer means none.  Needs utils/datetime.h.
+ */
+#if PG_VERSION_NUM >= 160000
+#define rf_decode_zone_abbreviation(name, kind, offset, zone) \
+	do \
+	{ \
+		if (DecodeTimezoneAbbrev(0, name, kind, offset, zone, \
+								 &(DateTimeErrorExtra){0}) != 0) \
+			*(kind) = DYNTZ; \
+	} while (0)
+#else
+#define rf_decode_zone_abbreviation(name, kind, offset, zone) \
+	(*(kind) = DecodeTimezoneAbbrev(0, name, offset, zone))
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define TupleHashEntryGetTuple(entry) ((entry)->firstTuple)
+#endif
+
 /* Would reading this varlena mean fetching or decompressing it? */
 static inline bool
 rf_is_toasted(const void *value)

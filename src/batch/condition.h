@@ -90,9 +90,9 @@ typedef struct RfCondition
 	Oid argument_type; /* as the operator takes it; for IN, that of the elements */
 
 	/* At run time */
-	ExprState *argument_state;
-	bool was_evaluated; /* the argument, by PostgreSQL's evaluator in this pass */
-	int64 debt;			/* rows to be tested before the argument is worth binding again */
+	ExprState *argument_state; /* unless it is a constant or a hashed subquery */
+	bool was_evaluated;		   /* the argument, by PostgreSQL's evaluator in this pass */
+	int64 debt; /* rows to be tested before the argument is worth binding again */
 	RfTest test;
 } RfCondition;
 

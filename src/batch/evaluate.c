@@ -18,6 +18,7 @@
 
 #include "base/costs.h"
 #include "base/internals/executor_state.h"
+#include "base/internals/hashed_subquery.h"
 #include "batch/bind.h"
 #include "batch/evaluate.h"
 #include "batch/kernels.h"
@@ -61,11 +62,11 @@ prepare(RfCondition *condition, RfBatchSource *source, AttrNumber *last)
 		cost += prepare(lfirst(cell), source, last);
 
 	/* With no parent, an expression is not JIT-compiled. */
-	if (!has_constant_test(condition))
-		condition->argument_state = ExecInitExpr(condition->argument, NULL);
-	else if (constant != NULL)
+	if (constant != NULL && has_constant_test(condition))
 		condition->test =
 			rf_bind_test(condition, constant->constvalue, constant->constisnull);
+	else if (constant != NULL && !IsA(constant, SubPlan))
+		condition->argument_state = ExecInitExpr(condition->argument, NULL);
 
 	if (condition->column == InvalidAttrNumber)
 		return cost;
@@ -126,6 +127,8 @@ rf_condition_unbind(RfCondition *condition)
 	foreach(cell, condition->parts)
 		rf_condition_unbind(lfirst(cell));
 	condition->was_evaluated = false;
+	if (condition->argument != NULL && IsA(condition->argument, SubPlan))
+		condition->debt = 0;
 	if (!has_constant_test(condition))
 		condition->test.kind = RF_TEST_UNBOUND;
 }
@@ -145,8 +148,8 @@ static void
 bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 {
 	bool isnull;
-	Datum value =
-		ExecEvalExprSwitchContext(leaf->argument_state, evaluator->econtext, &isnull);
+	Datum value = ExecEvalExprSwitchContext(leaf->argument_state,
+											evaluator->node->ps_ExprContext, &isnull);
 	MemoryContext old = MemoryContextSwitchTo(evaluator->context);
 	int16 length;
 	bool by_value;
@@ -155,6 +158,24 @@ bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 	leaf->test =
 		rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
 	leaf->debt = (int64) ROWS_PER_ELEMENT * leaf->test.nelements;
+	MemoryContextSwitchTo(old);
+}
+
+/* Its rows are copied only when as many have been tested without them. */
+static void
+bind_subquery(const RfEvaluator *evaluator, RfCondition *leaf)
+{
+	SubPlanState *subquery =
+		rf_hashed_subquery(evaluator->node, (SubPlan *) leaf->argument);
+	MemoryContext old;
+	ArrayType *values;
+
+	if (subquery == NULL || -leaf->debt < rf_count_hashed_values(subquery))
+		return;
+	old = MemoryContextSwitchTo(evaluator->context);
+	values = rf_hashed_values(subquery, (Size) work_mem * 1024 / 2);
+	leaf->test = values != NULL ? rf_bind_test(leaf, PointerGetDatum(values), false) :
+								  (RfTest){.kind = RF_TEST_IN_DOUBT};
 	MemoryContextSwitchTo(old);
 }
 
@@ -351,9 +372,11 @@ evaluate_leaf(RfEvaluator *evaluator, RfCondition *leaf, bool is_reached,
 	const RfTest *test = &leaf->test;
 	bool is_known;
 
-	if (test->kind == RF_TEST_UNBOUND && leaf->debt <= 0 &&
-		(is_reached || leaf->was_evaluated ||
-		 is_at_hand(leaf->argument, evaluator->econtext)))
+	if (test->kind == RF_TEST_UNBOUND && IsA(leaf->argument, SubPlan))
+		bind_subquery(evaluator, leaf);
+	else if (test->kind == RF_TEST_UNBOUND && leaf->debt <= 0 &&
+			 (is_reached || leaf->was_evaluated ||
+			  is_at_hand(leaf->argument, evaluator->node->ps_ExprContext)))
 		bind_argument(evaluator, leaf);
 	leaf->debt -= count;
 	evaluator->met_unbound |= test->kind == RF_TEST_UNBOUND;

@@ -19,7 +19,7 @@ typedef struct RfVerdict
 typedef struct RfEvaluator
 {
 	RfBatchSource *source;
-	ExprContext *econtext; /* in which arguments are evaluated */
+	PlanState *node;	   /* in whose context arguments are evaluated */
 	MemoryContext context; /* of the tests of those that are not constants */
 
 	bool met_unbound; /* in the current condition */

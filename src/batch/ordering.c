@@ -3,29 +3,16 @@
  *	  Codes that sort as the values of a column do.
  *
  * With these, every comparison of a column with a value is a test for a range of
- * integers.  They follow the types' default b-tree operators: NaN equals itself and is
- * greater than all else, -0 equals 0, and 1.0 equals 1.00.
+ * integers.
  */
 #include "postgres.h"
 
-#include <limits.h>
-#include <math.h>
-
-#include "pgtime.h"
 #include "utils/date.h"
 #include "utils/timestamp.h"
+#include "utils/typcache.h"
 
-#include "base/internals/numeric_format.h"
 #include "batch/ordering.h"
-#include "filter/key.h"
-
-/* A numeric's code has 8 bits of weight, 54 of digits, and one that says "and more". */
-#define CODED_DIGITS 4
-#define WEIGHT_SHIFT 55
-#define LEAST_WEIGHT (-126)
-#define GREATEST_WEIGHT 126
-#define INFINITY_CODE (PG_INT64_MAX - 3)
-#define NAN_CODE (PG_INT64_MAX - 1)
+#include "filter/order_codes.h"
 
 /*
  * No time zone is further than a week from UTC.  So only those of its offsets that are in
@@ -56,44 +43,38 @@ rf_ordering_for(Oid column_type, Oid value_type)
 																	   RF_ORDER_NONE;
 }
 
-/* The bits of a float are its sign, and a magnitude that sorts as an integer does. */
-static inline int64
-float_code(double value)
+/*
+ * Describes a key of this type whose codes are those of its ordering.  Returns false if
+ * it has none.
+ */
+bool
+rf_ordered_key_type(Oid type, RfKeyType *key)
 {
-	int64 bits;
+	static const RfEncoding encodings[] = {[RF_ORDER_FLOAT4] = RF_ENCODE_FLOAT4,
+										   [RF_ORDER_FLOAT8] = RF_ENCODE_FLOAT8,
+										   [RF_ORDER_NUMERIC] = RF_ENCODE_NUMERIC};
+	RfOrdering ordering = rf_ordering_for(type, type);
 
-	memcpy(&bits, &value, sizeof(bits));
-	if (isnan(value))
-		return NAN_CODE;
-	return bits < 0 ? -(bits & PG_INT64_MAX) : bits;
+	if (ordering == RF_ORDER_NONE)
+		return false;
+	*key = (RfKeyType){.encoding = ordering == RF_ORDER_INTEGER ? rf_raw_encoding(type) :
+																  encodings[ordering],
+					   .type = type,
+					   .eqop = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr};
+	return true;
 }
 
-/* An even code stands for one value, and an odd one for all between its neighbours. */
-static inline int64
-numeric_code(const void *value)
+/* The ordering whose codes an encoding yields, if any. */
+RfOrdering
+rf_encoding_ordering(RfEncoding encoding)
 {
-	RfNumeric numeric = rf_numeric_unpack(value);
-	int64 digits = 0;
-	int64 code;
-
-	if (unlikely(numeric.kind != RF_NUMERIC_FINITE))
-		return numeric.kind == RF_NUMERIC_NAN	   ? NAN_CODE :
-			   numeric.kind == RF_NUMERIC_INFINITY ? INFINITY_CODE :
-													 -INFINITY_CODE;
-	if (numeric.ndigits == 0)
-		return 0;
-
-	for (int i = 0; i < CODED_DIGITS; i++)
-		digits = digits * RF_NUMERIC_BASE +
-				 (i < numeric.ndigits ? rf_numeric_digit(&numeric, i) : 0);
-	if (unlikely(numeric.weight < LEAST_WEIGHT))
-		code = 1;
-	else if (unlikely(numeric.weight > GREATEST_WEIGHT))
-		code = INFINITY_CODE - 1;
-	else
-		code = (int64) (numeric.weight - LEAST_WEIGHT) << WEIGHT_SHIFT | digits << 1 |
-			   (numeric.ndigits > CODED_DIGITS);
-	return numeric.is_negative ? -code : code;
+	if (rf_encoding_is_integer(encoding))
+		return RF_ORDER_INTEGER;
+	if (encoding == RF_ENCODE_NUMERIC)
+		return RF_ORDER_NUMERIC;
+	if (encoding == RF_ENCODE_FLOAT4)
+		return RF_ORDER_FLOAT4;
+	return encoding == RF_ENCODE_FLOAT8 ? RF_ORDER_FLOAT8 : RF_ORDER_NONE;
 }
 
 static void
@@ -108,7 +89,7 @@ order_numerics(RfVector *vector, RfMask *unreadable)
 		if (unlikely(rf_is_toasted(value)))
 			rf_mask_add(unreadable, i, true);
 		else
-			vector->values[i] = numeric_code(value);
+			vector->values[i] = rf_numeric_code(value);
 	}
 }
 
@@ -136,14 +117,14 @@ rf_order_vector(RfOrdering ordering, RfVector *vector, RfMask *unreadable)
 
 	if (ordering == RF_ORDER_FLOAT4)
 		for (int i = 0, count = vector->count; i < count; i++)
-			values[i] = float_code(DatumGetFloat4(rf_vector_datum(vector, i)));
+			values[i] = rf_float_code(DatumGetFloat4(rf_vector_datum(vector, i)));
 	else if (ordering == RF_ORDER_FLOAT8)
 		for (int i = 0, count = vector->count; i < count; i++)
 		{
 			double value;
 
 			memcpy(&value, &values[i], sizeof(value));
-			values[i] = float_code(value);
+			values[i] = rf_float_code(value);
 		}
 }
 
@@ -163,6 +144,38 @@ in_days(RfRank rank)
 }
 
 /*
+ * Finds the least and the greatest of a zone's offsets from UTC, in microseconds, that
+ * can bear on a moment or a local time.  Returns false if they are not known.
+ */
+bool
+rf_zone_offsets(const pg_tz *zone, Timestamp when, RfCodeRange *offsets)
+{
+	if (when < MIN_TIMESTAMP + ZONE_REACH || when >= END_TIMESTAMP - ZONE_REACH)
+		return false;
+
+	*offsets = RF_NO_CODES;
+	for (pg_time_t time = timestamptz_to_time_t(when - ZONE_REACH);
+		 time <= timestamptz_to_time_t(when + ZONE_REACH);)
+	{
+		long offset;
+		long next_offset;
+		int is_dst;
+		pg_time_t change;
+		int found = pg_next_dst_boundary(&time, &offset, &is_dst, &change, &next_offset,
+										 &is_dst, zone);
+
+		if (found < 0 || (found > 0 && change <= time))
+			return false;
+		offsets->min = Min(offsets->min, offset * USECS_PER_SEC);
+		offsets->max = Max(offsets->max, offset * USECS_PER_SEC);
+		if (found == 0)
+			break;
+		time = change;
+	}
+	return true;
+}
+
+/*
  * The operators give a time zone to each value of the column.  When clocks change, some
  * local times occur twice and some never, so those that are near the moment under any of
  * the offsets are left to the operator itself.
@@ -170,33 +183,12 @@ in_days(RfRank rank)
 static RfRank
 among_local_times(TimestampTz moment)
 {
-	long least = LONG_MAX;
-	long greatest = LONG_MIN;
-	pg_time_t time;
+	RfCodeRange offsets;
 
-	if (moment < MIN_TIMESTAMP + ZONE_REACH || moment >= END_TIMESTAMP - ZONE_REACH)
+	if (!rf_zone_offsets(session_timezone, moment, &offsets))
 		return UNKNOWN_RANK;
-
-	for (time = timestamptz_to_time_t(moment - ZONE_REACH);
-		 time <= timestamptz_to_time_t(moment + ZONE_REACH);)
-	{
-		long offset;
-		long next_offset;
-		int is_dst;
-		pg_time_t change;
-		int found = pg_next_dst_boundary(&time, &offset, &is_dst, &change, &next_offset,
-										 &is_dst, session_timezone);
-
-		if (found < 0 || (found > 0 && change <= time))
-			return UNKNOWN_RANK;
-		least = Min(least, offset);
-		greatest = Max(greatest, offset);
-		if (found == 0)
-			break;
-		time = change;
-	}
-	return (RfRank){moment + least * USECS_PER_SEC, moment + greatest * USECS_PER_SEC,
-					least == greatest};
+	return (RfRank){moment + offsets.min, moment + offsets.max,
+					offsets.min == offsets.max};
 }
 
 /* Ranks a date or a timestamp in a column that has another of those types. */
@@ -244,10 +236,10 @@ rf_rank_value(RfOrdering ordering, Oid column_type, Oid value_type, Datum value)
 					   exactly(code);
 		case RF_ORDER_FLOAT4:
 		case RF_ORDER_FLOAT8:
-			return exactly(float_code(value_type == FLOAT4OID ? DatumGetFloat4(value) :
-																DatumGetFloat8(value)));
+			return exactly(rf_float_code(
+				value_type == FLOAT4OID ? DatumGetFloat4(value) : DatumGetFloat8(value)));
 		case RF_ORDER_NUMERIC:
-			code = numeric_code(PG_DETOAST_DATUM_PACKED(value));
+			code = rf_numeric_code(PG_DETOAST_DATUM_PACKED(value));
 			return (RfRank){code, code, code % 2 == 0};
 		case RF_ORDER_NONE:
 			break;

@@ -5,7 +5,12 @@
 #ifndef RF_ORDERING_H
 #define RF_ORDERING_H
 
+#include "datatype/timestamp.h"
+#include "pgtime.h"
+
 #include "batch/vector.h"
+#include "filter/key.h"
+#include "filter/ranges.h"
 
 typedef enum RfOrdering
 {
@@ -28,6 +33,9 @@ typedef struct RfRank
 } RfRank;
 
 extern RfOrdering rf_ordering_for(Oid column_type, Oid value_type);
+extern bool rf_ordered_key_type(Oid type, RfKeyType *key);
+extern RfOrdering rf_encoding_ordering(RfEncoding encoding);
+extern bool rf_zone_offsets(const pg_tz *zone, Timestamp when, RfCodeRange *offsets);
 extern void rf_order_vector(RfOrdering ordering, RfVector *vector, RfMask *unreadable);
 extern RfRank rf_rank_value(RfOrdering ordering, Oid column_type, Oid value_type,
 							Datum value);

@@ -156,6 +156,23 @@ recognize_list(const ScalarArrayOpExpr *clause)
 	return NULL;
 }
 
+/* A subquery that is hashed is a list, once PostgreSQL's evaluator has run it. */
+static RfCondition *
+recognize_subquery(SubPlan *subquery, bool is_negated)
+{
+	const OpExpr *test = (const OpExpr *) subquery->testexpr;
+	RfCondition leaf = {
+		.kind = RF_CONDITION_IN, .argument = (Expr *) subquery, .is_negated = is_negated};
+
+	if (!subquery->useHashTable || !IsA(test, OpExpr))
+		return NULL;
+	leaf.column = column_of(linitial(test->args));
+	if (leaf.column == InvalidAttrNumber ||
+		!read_operator(&leaf, test->opno, test->inputcollid))
+		return NULL;
+	return make_condition(leaf);
+}
+
 static RfCondition *
 recognize_is_null(const Expr *expr, bool is_negated)
 {
@@ -203,6 +220,8 @@ recognize_logic(const BoolExpr *logic, int level)
 															 RF_CONDITION_OR};
 	ListCell *cell;
 
+	if (logic->boolop == NOT_EXPR && IsA(linitial(logic->args), SubPlan))
+		return recognize_subquery(linitial(logic->args), true);
 	if (logic->boolop == NOT_EXPR)
 		return recognize_boolean(linitial(logic->args), false, false);
 	if (level == MOST_LEVELS)
@@ -234,6 +253,8 @@ recognize(Expr *qual, int level)
 			return recognize_operator((const OpExpr *) qual);
 		case T_ScalarArrayOpExpr:
 			return recognize_list((const ScalarArrayOpExpr *) qual);
+		case T_SubPlan:
+			return recognize_subquery((SubPlan *) qual, false);
 		case T_NullTest:
 			return null_test->argisrow ?
 					   NULL :

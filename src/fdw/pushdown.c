@@ -474,6 +474,7 @@ send_image(RfPushdown *pushdown, Filter *filter)
 	const RfProbe *probe = filter->probe;
 
 	if (!filter->has_image || probe->filter->size == 0 ||
+		probe->filter->kind == RF_FILTER_RANGES ||
 		!size_is_bearable(pushdown, probe->filter->size))
 		return;
 

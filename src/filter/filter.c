@@ -51,8 +51,8 @@ rf_filter_make_image(RfFilter *filter)
 	bytea *image;
 	char *body;
 
-	/* Leave room to keep a bloom's blocks from straddling cache lines. */
-	header.padding = filter->kind == RF_FILTER_BLOOM ? RF_BLOOM_BLOCK_SIZE : 0;
+	/* Leave room to align ranges, and keep a bloom's blocks within cache lines. */
+	header.padding = filter->kind >= RF_FILTER_BLOOM ? RF_BLOOM_BLOCK_SIZE : 0;
 	length = VARHDRSZ + sizeof(header) + header.padding + filter->size;
 	image = palloc_extended(length, MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM);
 	if (image == NULL)
@@ -72,6 +72,27 @@ rf_filter_make_image(RfFilter *filter)
 	return image;
 }
 
+/* Makes the filter of a finished set.  Returns its image, or NULL if memory is short. */
+bytea *
+rf_filter_of_ranges(const RfRangeSet *set, RfFilter *filter)
+{
+	bytea *image;
+
+	*filter = (RfFilter){.kind = RF_FILTER_EMPTY};
+	if (set->count > 0)
+		*filter = (RfFilter){.kind = RF_FILTER_RANGES,
+							 .min = set->ranges[0].min,
+							 .max = set->ranges[set->count - 1].max,
+							 .size = sizeof(RfCodeRange) * set->count};
+	image = rf_filter_make_image(filter);
+	if (image != NULL)
+		memcpy(filter->data, set->ranges, filter->size);
+	return image;
+}
+
+#define ranges_of(filter) ((const RfCodeRange *) (filter)->data)
+#define count_ranges(filter) ((int) ((filter)->size / sizeof(RfCodeRange)))
+
 static void
 check_image(bool valid, const char *problem)
 {
@@ -90,14 +111,15 @@ size_fits_kind(const RfFilter *filter)
 			return filter->size == rf_code_offset(filter->max, filter->min) / 8 + 1;
 		case RF_FILTER_BLOOM:
 			return filter->size > 0 && filter->size % RF_BLOOM_BLOCK_SIZE == 0;
+		case RF_FILTER_RANGES:
+			return count_ranges(filter) > 0;
 		default:
 			return filter->size == 0;
 	}
 }
 
-/* Points a filter into a detoasted image, which may have come from anyone. */
-void
-rf_filter_open_image(RfFilter *filter, const bytea *image)
+static void
+open_image(RfFilter *filter, const bytea *image, RfFilterKind last_kind)
 {
 	Size length = VARSIZE_ANY_EXHDR(image);
 	ImageHeader header;
@@ -120,7 +142,7 @@ rf_filter_open_image(RfFilter *filter, const bytea *image)
 	check_image(length == sizeof(header) + header.padding + size,
 				"value is longer than its header says");
 	check_image(header.data_gap <= header.padding, "data begins beyond its padding");
-	check_image(header.kind <= RF_FILTER_BLOOM, "unknown kind");
+	check_image(header.kind <= last_kind, "unknown kind");
 
 	filter->kind = header.kind;
 	filter->min = (int64) rf_little_endian(header.min);
@@ -130,6 +152,20 @@ rf_filter_open_image(RfFilter *filter, const bytea *image)
 
 	check_image(filter->min <= filter->max, "minimum is above maximum");
 	check_image(size_fits_kind(filter), "size of data does not fit its kind");
+}
+
+/* Points a filter into a detoasted image, which may have come from anyone. */
+void
+rf_filter_open_image(RfFilter *filter, const bytea *image)
+{
+	open_image(filter, image, RF_FILTER_BLOOM);
+}
+
+/* The same for one that this query has made. */
+void
+rf_filter_open_local_image(RfFilter *filter, const bytea *image)
+{
+	open_image(filter, image, RF_FILTER_RANGES);
 }
 
 /* The loops have no branch on the data: which rows pass is not predictable. */
@@ -197,6 +233,9 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
 			return rf_exact_select(bitmap_of(filter), codes, rows, nrows, pacer);
 		case RF_FILTER_BLOOM:
 			return select_bloom(filter, codes, rows, nrows, pacer);
+		case RF_FILTER_RANGES:
+			return rf_ranges_select(ranges_of(filter), count_ranges(filter), codes, rows,
+									nrows, pacer);
 	}
 	pg_unreachable();
 }
@@ -210,6 +249,8 @@ rf_filter_contains(const RfFilter *filter, int64 code)
 	if (filter->kind == RF_FILTER_BLOOM)
 		return rf_bloom_kernels()->contains(filter->data,
 											filter->size / RF_BLOOM_BLOCK_SIZE, code);
+	if (filter->kind == RF_FILTER_RANGES)
+		return rf_ranges_overlap(ranges_of(filter), count_ranges(filter), code, code);
 	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(bitmap_of(filter), code);
 }
 
@@ -223,6 +264,8 @@ rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max)
 	max = Min(max, filter->max);
 	if (filter->kind == RF_FILTER_EMPTY || min > max)
 		return false;
+	if (filter->kind == RF_FILTER_RANGES)
+		return rf_ranges_overlap(ranges_of(filter), count_ranges(filter), min, max);
 	span = rf_code_offset(max, min);
 	if (span >= (filter->kind == RF_FILTER_EXACT ? WIDEST_BITMAP_GAP : WIDEST_BLOOM_GAP))
 		return true;
@@ -239,6 +282,25 @@ rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max)
 	return false;
 }
 
+/* Adds all the codes that pass to a set; of a bloom, all between its bounds. */
+void
+rf_filter_list_ranges(const RfFilter *filter, RfRangeSet *set)
+{
+	if (filter->kind == RF_FILTER_RANGES)
+		for (int i = 0; i < count_ranges(filter); i++)
+			rf_range_set_add(set, ranges_of(filter)[i]);
+	else if (filter->kind == RF_FILTER_EXACT)
+		for (uint32 i = 0; i < filter->size; i++)
+			for (uint32 bits = filter->data[i]; bits != 0; bits &= bits - 1)
+			{
+				int64 code = filter->min + ((int64) i * 8 + pg_rightmost_one_pos32(bits));
+
+				rf_range_set_add(set, (RfCodeRange){code, code});
+			}
+	else if (filter->kind != RF_FILTER_EMPTY)
+		rf_range_set_add(set, (RfCodeRange){filter->min, filter->max});
+}
+
 /* As EXPLAIN shows it. */
 const char *
 rf_filter_kind_name(RfFilterKind kind)
@@ -246,7 +308,8 @@ rf_filter_kind_name(RfFilterKind kind)
 	static const char *const names[] = {[RF_FILTER_EMPTY] = "empty",
 										[RF_FILTER_RANGE] = "min/max",
 										[RF_FILTER_EXACT] = "exact",
-										[RF_FILTER_BLOOM] = "bloom"};
+										[RF_FILTER_BLOOM] = "bloom",
+										[RF_FILTER_RANGES] = "ranges"};
 
 	return names[kind];
 }

@@ -5,7 +5,7 @@
 #ifndef RF_FILTER_H
 #define RF_FILTER_H
 
-#include "base/cpu.h"
+#include "filter/ranges.h"
 
 /* The values are part of the image format. */
 typedef enum RfFilterKind
@@ -13,7 +13,10 @@ typedef enum RfFilterKind
 	RF_FILTER_EMPTY = 0, /* passes nothing */
 	RF_FILTER_RANGE = 1, /* passes min to max */
 	RF_FILTER_EXACT = 2, /* and of those, the codes whose bit is set */
-	RF_FILTER_BLOOM = 3	 /* and of those, the codes that the bloom may hold */
+	RF_FILTER_BLOOM = 3, /* and of those, the codes that the bloom may hold */
+
+	/* Its data are finished RfCodeRanges, as this machine has them.  It is never sent. */
+	RF_FILTER_RANGES = 4
 } RfFilterKind;
 
 typedef struct RfFilter
@@ -22,7 +25,7 @@ typedef struct RfFilter
 	int64 min;
 	int64 max;
 	uint32 size; /* bytes of data */
-	uint8 *data; /* the bitmap or the bloom, inside an image */
+	uint8 *data; /* the bitmap, the bloom or the ranges, inside an image */
 } RfFilter;
 
 #define RF_PASS_ALL \
@@ -33,6 +36,9 @@ typedef struct RfFilter
 
 extern bytea *rf_filter_make_image(RfFilter *filter);
 extern void rf_filter_open_image(RfFilter *filter, const bytea *image);
+extern void rf_filter_open_local_image(RfFilter *filter, const bytea *image);
+extern bytea *rf_filter_of_ranges(const RfRangeSet *set, RfFilter *filter);
+extern void rf_filter_list_ranges(const RfFilter *filter, RfRangeSet *set);
 
 extern int rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
 							RfPacer pacer);

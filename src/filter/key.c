@@ -16,6 +16,7 @@
 
 #include "filter/hash.h"
 #include "filter/key.h"
+#include "filter/order_codes.h"
 
 /* Does this equality function compare bytes (or, for bpchar, all but the padding)? */
 static bool
@@ -234,6 +235,12 @@ rf_encode_hashed(const RfEncoder *encoder, Datum value)
 		case RF_ENCODE_VARLENA:
 		case RF_ENCODE_BPCHAR:
 			return hash_varlena(encoder->encoding, value);
+		case RF_ENCODE_FLOAT4:
+			return rf_float_code(DatumGetFloat4(value));
+		case RF_ENCODE_FLOAT8:
+			return rf_float_code(DatumGetFloat8(value));
+		case RF_ENCODE_NUMERIC:
+			return rf_numeric_code(PG_DETOAST_DATUM_PACKED(value));
 		case RF_ENCODE_FUNCTION:
 			call->args[0].value = value;
 			call->args[0].isnull = false;
@@ -250,6 +257,16 @@ int64
 rf_combine_codes(int64 earlier, int64 next)
 {
 	return (int64) (rf_hash_code(earlier) + (uint64) next);
+}
+
+/* All the codes that an encoding can yield, and perhaps more. */
+RfCodeRange
+rf_encoding_range(RfEncoding encoding)
+{
+	if (encoding == RF_ENCODE_INT16)
+		return (RfCodeRange){PG_INT16_MIN, PG_INT16_MAX};
+	return encoding == RF_ENCODE_INT32 ? (RfCodeRange){PG_INT32_MIN, PG_INT32_MAX} :
+										 RF_ALL_CODES;
 }
 
 /* The integer of the given width that has this code; false if there is none. */

@@ -10,13 +10,14 @@
 #include "utils/uuid.h"
 
 #include "base/compat.h"
+#include "filter/ranges.h"
 
 /* The most columns of a join key that one filter combines. */
 #define RF_MAX_COLUMNS 8
 
 /*
- * The integers come first; see rf_encoding_is_integer().  Any other encoding but the last
- * needs a case in rf_value_bytes() and in rf_encode_hashed().
+ * The integers come first; see rf_encoding_is_integer().  Any other encoding needs a
+ * case in rf_encode_hashed(), and one of bytes in rf_value_bytes() too.
  */
 typedef enum RfEncoding
 {
@@ -28,6 +29,9 @@ typedef enum RfEncoding
 	RF_ENCODE_VARLENA, /* a hash of the detoasted bytes */
 	RF_ENCODE_NAME,	   /* the same, of a C string */
 	RF_ENCODE_BPCHAR,  /* the same, without trailing spaces */
+	RF_ENCODE_FLOAT4,  /* the codes of order_codes.h, for keys that are bounded */
+	RF_ENCODE_FLOAT8,
+	RF_ENCODE_NUMERIC,
 	RF_ENCODE_FUNCTION /* what the join operator's hash function returns */
 } RfEncoding;
 
@@ -68,6 +72,7 @@ extern bool rf_key_fits_opfamily(const RfKeyType *key, Oid opfamily, Oid collati
 extern void rf_encoder_init(RfEncoder *encoder, const RfKeyType *key);
 extern int64 rf_encode_hashed(const RfEncoder *encoder, Datum value);
 extern int64 rf_combine_codes(int64 earlier, int64 next);
+extern RfCodeRange rf_encoding_range(RfEncoding encoding);
 extern bool rf_decode_integer(RfEncoding encoding, int64 code, Datum *value);
 
 static inline bool
@@ -94,7 +99,7 @@ rf_encoding_is_integer(RfEncoding encoding)
 static inline bool
 rf_encoding_is_identity(RfEncoding encoding)
 {
-	return encoding != RF_ENCODE_BPCHAR && encoding != RF_ENCODE_FUNCTION;
+	return encoding < RF_ENCODE_BPCHAR;
 }
 
 static inline bool

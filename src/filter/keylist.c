@@ -17,10 +17,12 @@
 #include "lib/qunique.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/date.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/sortsupport.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "filter/hash.h"
@@ -355,21 +357,32 @@ rf_keylist_import(RfKeyListBuilder *builder, const bytea *image)
 	}
 }
 
+static Image *
+allocate_image(const RfKeyList *list, Size size)
+{
+	Size length = MAXALIGN(sizeof(Image)) + size;
+	Image *image = AllocSizeIsValid(length) ?
+					   palloc_extended(length, MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM) :
+					   NULL;
+
+	if (image != NULL)
+	{
+		SET_VARSIZE(image, length);
+		image->list = *list;
+	}
+	return image;
+}
+
 static bytea *
 make_image(const RfKeyListBuilder *builder)
 {
 	const RfKeyList *list = &builder->list;
 	Size first = list->complete ? builder->used : row_size(list, builder->bounds[0]);
 	Size second = list->complete ? 0 : row_size(list, builder->bounds[1]);
-	Size length = MAXALIGN(sizeof(Image)) + first + second;
-	Image *image;
+	Image *image = builder->unbounded ? NULL : allocate_image(list, first + second);
 
-	if (builder->unbounded || !AllocSizeIsValid(length) ||
-		(image = palloc_extended(length, MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM)) == NULL)
+	if (image == NULL)
 		return NULL;
-
-	SET_VARSIZE(image, length);
-	image->list = *list;
 	if (!list->complete)
 	{
 		write_row(list, builder->bounds[0], IMAGE_ROWS(image));
@@ -394,6 +407,48 @@ rf_keylist_finish(RfKeyListBuilder *builder)
 	release(builder->rows);
 	pfree(builder);
 	return image;
+}
+
+/*
+ * The value at an end of a range of a signed column's codes.  One that lies between the
+ * finite values and an infinity stands for that.
+ */
+Datum
+rf_keylist_bound(const RfKeyListColumn *column, int64 code)
+{
+	const RfKeyType *key = &column->key;
+	Datum value;
+
+	if (key->type == DATEOID && !IS_VALID_DATE(code))
+		code = code < 0 ? DATEVAL_NOBEGIN : DATEVAL_NOEND;
+	else if (key->type != DATEOID && !rf_type_is_integer(key->type) &&
+			 !IS_VALID_TIMESTAMP(code))
+		code = code < 0 ? DT_NOBEGIN : DT_NOEND;
+	(void) rf_decode_integer(key->encoding, code, &value);
+	return value;
+}
+
+/*
+ * The image of a list with a pair of rows for each range of a set, or NULL if memory is
+ * short.  The column's type must be signed, and wide enough for the codes.
+ */
+bytea *
+rf_keylist_of_ranges(const RfKeyListColumn *column, const RfRangeSet *set)
+{
+	RfKeyList list = {.ncolumns = 1, .columns = {*column}, .nrows = 2 * set->count};
+	Size size = MAXALIGN(sizeof(int64));
+	Image *image = allocate_image(&list, size * list.nrows);
+
+	Assert(rf_type_is_signed(column->key.type));
+	for (int i = 0; image != NULL && i < list.nrows; i++)
+	{
+		RfCodeRange range = set->ranges[i / 2];
+		Datum value = rf_keylist_bound(column, i % 2 == 0 ? range.min : range.max);
+
+		size = row_size(&list, &value);
+		write_row(&list, &value, IMAGE_ROWS(image) + size * i);
+	}
+	return (bytea *) image;
 }
 
 /* The result points into the image.  It is NULL if memory is short. */

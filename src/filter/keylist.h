@@ -22,8 +22,9 @@ typedef struct RfKeyList
 	RfKeyListColumn columns[RF_MAX_COLUMNS];
 
 	/*
-	 * If the list is complete, its rows are the distinct keys.  If not, there are two
-	 * rows, the least and the greatest value of each column that has an order.
+	 * If the list is complete, its rows are the distinct keys.  If not, they come in
+	 * pairs: the least and the greatest value, in each column that has an order, of some
+	 * of the keys.  Only a list that is made of ranges has more than one pair.
 	 */
 	bool complete;
 	int nrows;
@@ -41,6 +42,8 @@ extern RfKeyListBuilder *rf_keylist_begin(const RfKeyListColumn *columns, int nc
 extern bool rf_keylist_add(RfKeyListBuilder *builder, const Datum *values);
 extern void rf_keylist_import(RfKeyListBuilder *builder, const bytea *image);
 extern bytea *rf_keylist_finish(RfKeyListBuilder *builder);
+extern Datum rf_keylist_bound(const RfKeyListColumn *column, int64 code);
+extern bytea *rf_keylist_of_ranges(const RfKeyListColumn *column, const RfRangeSet *set);
 
 extern RfKeyList *rf_keylist_open(const bytea *image);
 extern bool rf_keylist_is_ordered_as(const RfKeyListColumn *column, Oid opfamily,

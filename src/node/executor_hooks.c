@@ -26,7 +26,7 @@ typedef struct Linker
 	PlanState *top;
 	List *remotes; /* of RfRemoteSpec */
 	List *foreign_scans;
-	List *joins; /* that have been reached */
+	List *joins; /* that have been reached, and sorts */
 } Linker;
 
 static ExecutorStart_hook_type previous_start = NULL;
@@ -73,7 +73,8 @@ link_node(PlanState *node, void *context)
 {
 	Linker *linker = context;
 
-	if (IsA(node, HashJoinState) || IsA(node, MergeJoinState) || IsA(node, NestLoopState))
+	if (IsA(node, HashJoinState) || IsA(node, MergeJoinState) ||
+		IsA(node, NestLoopState) || IsA(node, SortState))
 		linker->joins = lappend(linker->joins, node);
 	else if (rf_is_provided_by(node, RF_BUILD_NAME))
 		link_build(linker, (RfBuildState *) node);

@@ -84,7 +84,7 @@ shortcoming(const RfReport *report)
 	return NULL;
 }
 
-/* column is NULL for a key of several. */
+/* column is NULL for a key of several, and for bounds. */
 static void
 explain_report(const RfReport *report, const RfColumn *column, ExplainState *es)
 {
@@ -149,12 +149,20 @@ void
 rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	RfBuildState *state = (RfBuildState *) node;
+	bool has_bounds = OidIsValid(state->spec.bounded_type);
 
 	if (state->spec.mode == RF_BUILD_READ_AHEAD || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyBool("Read Ahead", state->spec.mode == RF_BUILD_READ_AHEAD, es);
 
 	if (state->spec.mode == RF_BUILD_ON_DEMAND || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyBool("On Demand", state->spec.mode == RF_BUILD_ON_DEMAND, es);
+
+	if (state->spec.mode == RF_BUILD_TOP_N || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyBool("Top-N", state->spec.mode == RF_BUILD_TOP_N, es);
+	if (state->spec.condition != NULL)
+		ExplainPropertyText(
+			"Keys Where",
+			deparse(&node->ss.ps, (Node *) state->spec.condition, ancestors, es), es);
 
 	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 	for (int i = 0; i < state->nfilters; i++)
@@ -165,9 +173,9 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 		List *exprs = NIL;
 
 		for (int j = 0; j < state->spec.ncolumns; j++)
-			if (filter->columns & (1 << j))
+			if (has_bounds || (filter->columns & (1 << j)))
 			{
-				column = exprs == NIL ? &state->spec.columns[j] : NULL;
+				column = exprs == NIL && !has_bounds ? &state->spec.columns[j] : NULL;
 				exprs = lappend(exprs, state->spec.columns[j].expr);
 			}
 
@@ -183,9 +191,10 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 	ExplainCloseGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 }
 
+/* "first" is the probe whose alternative it is, or else itself. */
 static void
-explain_probe(const RfScanState *state, const RfProbe *probe, List *ancestors,
-			  ExplainState *es)
+explain_probe(const RfScanState *state, const RfProbe *probe, const RfProbe *first,
+			  List *ancestors, ExplainState *es)
 {
 	const RfUseSpec *use = probe->use;
 	const char *index = OidIsValid(probe->index) ? get_rel_name(probe->index) : NULL;
@@ -193,10 +202,17 @@ explain_probe(const RfScanState *state, const RfProbe *probe, List *ancestors,
 	List *exprs = NIL;
 
 	for (int i = 0; i < use->ncolumns; i++)
-		exprs = lappend(exprs, use->columns[i].expr);
+		exprs =
+			lappend(exprs, use->function != NULL ? use->function : use->columns[i].expr);
 	open_filter(use->number, deparse(&state->css.ss.ps, (Node *) exprs, ancestors, es),
 				es);
 
+	if (use->function != NULL)
+		ExplainPropertyText(
+			"Ranges Of",
+			deparse(&state->css.ss.ps, (Node *) use->columns[0].expr, ancestors, es), es);
+	if (probe != first)
+		ExplainPropertyInteger("Alternative To", NULL, first->use->number, es);
 	if (!use->test_rows || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyBool("Pruning Only", !use->test_rows, es);
 	if (es->analyze && (paused || es->format != EXPLAIN_FORMAT_TEXT))
@@ -245,7 +261,9 @@ rf_explain_scan(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	ExplainOpenGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 	for (int i = 0; i < state->nprobes; i++)
-		explain_probe(state, &state->probes[i], ancestors, es);
+		for (const RfProbe *probe = &state->probes[i]; probe != NULL;
+			 probe = probe->alternative)
+			explain_probe(state, probe, &state->probes[i], ancestors, es);
 	ExplainCloseGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 
 	/* Core sums this counter over the workers, and has no use for it in a custom scan. */

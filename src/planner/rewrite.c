@@ -77,7 +77,8 @@ connect_site(RfPlanner *planner, const RfSite *site)
 	RfKeySource *source = site->source;
 	int param = site->use.param;
 
-	for (RfNode *node = site->node; node != source->join; node = node->parent)
+	for (RfNode *node = site->node; node != NULL && node != source->join;
+		 node = node->parent)
 	{
 		Plan *plan = node->plan;
 
@@ -129,6 +130,7 @@ add_remote(RfPlanner *planner, const RfSite *site)
 		site->node->plan->async_capable ? named_table(planner, site->node) : InvalidOid;
 	remote->param = -1;
 	remote->use = site->use;
+	remote->use.is_remote = true;
 
 	/* The other server fills whole batches, so a filter makes it read further ahead. */
 	remote->use.stay_close |= stopper == RF_STOPPED_BY_PLAN;
@@ -153,8 +155,8 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 		RfFilterSpec *filter = get_filter(planner, source, site->columns);
 		const RfNode *taker = rf_first_row_taker(site->node, source->join);
 
-		filter->list_keys |=
-			site->use.prune_levels != NIL || site->use.indexes != NIL || site->send;
+		filter->list_keys |= site->use.prune_levels != NIL || site->use.indexes != NIL ||
+							 site->send || site->use.function != NULL;
 		filter->list_size =
 			Max(filter->list_size,
 				site->send || site->use.replaces_loop ? INT_MAX : list_size);
@@ -162,8 +164,8 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 		site->use.param = filter->param;
 		site->use.arrival = source->spec.mode == RF_BUILD_ON_DEMAND ?
 								RF_ARRIVES_ON_DEMAND :
-							source->spec.after_row ? RF_ARRIVES_AFTER_ROW :
-													 RF_ARRIVES_FIRST;
+							site->waits ? RF_ARRIVES_AFTER_ROW :
+										  RF_ARRIVES_FIRST;
 		if (taker != NULL && !site->use.guarded && !site->use.is_guard)
 			site->use.awaited_join = taker->plan->plan_node_id;
 		connect_site(planner, site);
@@ -274,7 +276,8 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	{
 		RfUseSpec *use = &((RfSite *) lfirst(cell))->use;
 
-		spec.uses = lappend(spec.uses, use);
+		if (!((RfSite *) lfirst(cell))->is_alternative)
+			spec.uses = lappend(spec.uses, use);
 		has_indexes |= use->indexes != NIL;
 	}
 	spec.may_stop_at_first_row = has_indexes && !isinf(rf_first_row_exit_cost(node));

@@ -110,7 +110,7 @@ rf_conditions_create(PlanState *node, const List *vector_quals, RfBatchSource *s
 	ListCell *condition;
 
 	conditions->evaluator.source = source;
-	conditions->evaluator.econtext = node->ps_ExprContext;
+	conditions->evaluator.node = node;
 	conditions->steps = palloc(sizeof(RfConditionStep) * list_length(vector_quals));
 	forboth(qual, node->plan->qual, condition, vector_quals)
 		if (lfirst(condition) != NULL)

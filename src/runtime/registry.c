@@ -61,6 +61,39 @@ rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist)
 	entry->generation++;
 }
 
+/* Publishes a finished set, with a key list if it has a column for one. */
+void
+rf_registry_publish_ranges(RfEntry *entry, const RfRangeSet *set,
+						   const RfKeyListColumn *column)
+{
+	MemoryContext old = MemoryContextSwitchTo(entry->context);
+	RfFilter filter;
+
+	rf_registry_publish(entry, rf_filter_of_ranges(set, &filter),
+						column != NULL ? rf_keylist_of_ranges(column, set) : NULL);
+	MemoryContextSwitchTo(old);
+}
+
+/*
+ * Narrows a min/max filter under the probes that have it, or publishes one.  Its image
+ * says nothing, so this serves the process alone.
+ */
+void
+rf_registry_tighten(RfEntry *entry, RfCodeRange range)
+{
+	if (get_image(entry, RF_PARAM_IMAGE) == NULL)
+	{
+		MemoryContext old = MemoryContextSwitchTo(entry->context);
+
+		entry->filter = RF_PASS_ALL;
+		rf_registry_publish(entry, rf_filter_make_image(&entry->filter), NULL);
+		entry->is_open = get_image(entry, RF_PARAM_IMAGE) != NULL;
+		MemoryContextSwitchTo(old);
+	}
+	entry->filter.min = range.min;
+	entry->filter.max = range.max;
+}
+
 /* After this, the entry's memory context may be reset. */
 void
 rf_registry_withdraw(RfEntry *entry)
@@ -93,7 +126,7 @@ rf_registry_peek(RfEntry *entry)
 		return NULL;
 
 	if (!entry->is_open)
-		rf_filter_open_image(&entry->filter, get_image(entry, RF_PARAM_IMAGE));
+		rf_filter_open_local_image(&entry->filter, get_image(entry, RF_PARAM_IMAGE));
 	entry->is_open = true;
 	return &entry->filter;
 }

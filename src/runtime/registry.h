@@ -16,6 +16,7 @@ typedef struct RfDemand
 	double work_left;	 /* as a multiple of what it has done */
 	int64 since;		 /* the buffer clock when it started, or was last rescanned */
 	int64 rows_rejected; /* so far, by quals that the filter would come before */
+	int64 rows_returned; /* so far */
 } RfDemand;
 
 /* Asks a builder for a filter that it has not published. */
@@ -50,6 +51,8 @@ typedef struct RfEntry
 	RfKeyList *keys;
 	RfKeyColumn *columns; /* for each of the list's */
 	List *prunings;		  /* private to prune.c */
+
+	List *preimages; /* private to preimage.c; they outlast the filter */
 } RfEntry;
 
 /*
@@ -61,6 +64,9 @@ typedef struct RfEntry
 
 extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
+extern void rf_registry_publish_ranges(RfEntry *entry, const RfRangeSet *set,
+									   const RfKeyListColumn *column);
+extern void rf_registry_tighten(RfEntry *entry, RfCodeRange range);
 extern void rf_registry_withdraw(RfEntry *entry);
 extern bool rf_registry_is_stale(const RfEntry *entry);
 extern const RfFilter *rf_registry_peek(RfEntry *entry);

@@ -14,13 +14,15 @@ bool
 rf_probe_rules_out(const RfProbe *probe, const RfZone *zone)
 {
 	const RfColumn *key = &probe->use->columns[0];
+	RfOrdering ordering = rf_encoding_ordering(key->key.encoding);
 	const RfBounds *bounds;
 
-	/* Any other code says nothing of order. */
-	if (probe->use->ncolumns > 1 || !rf_encoding_is_integer(key->key.encoding))
+	if (probe->use->ncolumns > 1 || ordering == RF_ORDER_NONE || !IsA(key->expr, Var))
 		return false;
-	bounds = rf_zone_bounds(zone, castNode(Var, key->expr)->varattno, RF_ORDER_INTEGER);
-	return bounds != NULL && !rf_filter_overlaps(probe->filter, bounds->min, bounds->max);
+	bounds = rf_zone_bounds(zone, ((Var *) key->expr)->varattno, ordering);
+	return bounds != NULL && !(bounds->has_nulls && probe->use->passes_null) &&
+		   !rf_filter_overlaps(probe->filter, bounds->min, bounds->max) &&
+		   (probe->alternative == NULL || rf_probe_rules_out(probe->alternative, zone));
 }
 
 /* Does no value within the bounds pass a comparison, nor is any in doubt? */

@@ -28,6 +28,9 @@
 
 #define MAX_INTERVALS 64
 
+/* A preimage has a range at either end of its type, beside that of the keys. */
+#define FEWEST_INTERVALS 3
+
 /* Looking up the fate of more transactions than this is not worth the time. */
 #define MOST_TRANSACTIONS 256
 
@@ -175,6 +178,34 @@ ask_in_order(Question *question)
 			blocks * USELESS_SHARE);
 }
 
+/* Its least and greatest value may well be infinite, so they are not asked for first. */
+static void
+ask_for_ranges(Question *question, double scan_cost)
+{
+	const RfKeyListColumn *column = question->lookup->list->columns;
+	double most_blocks = question->search->nblocks * USELESS_SHARE;
+	RfRangeSet *set = rf_range_set_create((int) Min(
+		Max(scan_cost * GAMBLE_SHARE / question->cost, FEWEST_INTERVALS), MAX_INTERVALS));
+	TIDBitmap *found = rf_lookup_bitmap();
+	double blocks = 0;
+
+	if (question->cost * Min(question->lookup->list->nrows / 2, set->limit) >
+		scan_cost / 2)
+		return;
+	rf_filter_list_ranges(question->lookup->probe->filter, set);
+	rf_range_set_finish(set);
+	for (int i = 0; i < set->count && blocks <= most_blocks; i++)
+	{
+		Datum bounds[2] = {rf_keylist_bound(column, set->ranges[i].min),
+						   rf_keylist_bound(column, set->ranges[i].max)};
+
+		question->values = bounds;
+		blocks += ask(question, 0, 1, found);
+	}
+	question->values = NULL;
+	narrow(question, found, blocks);
+}
+
 static void
 search_index(RfSearch *search, const RfLookup *lookup)
 {
@@ -193,13 +224,13 @@ search_index(RfSearch *search, const RfLookup *lookup)
 	question.values =
 		rf_registry_column(lookup->probe->entry, lookup->column, &question.nvalues);
 
-	if (rf_keylist_is_ordered_as(column, family,
-								 index->rd_indcollation[lookup->index_column]) &&
-		rf_lookup_scan_key(lookup, BTGreaterEqualStrategyNumber, &question.keys[0]) &&
-		rf_lookup_scan_key(lookup, BTLessEqualStrategyNumber, &question.keys[1]))
+	if (rf_lookup_range_keys(lookup, question.keys))
 	{
 		question.nkeys = 2;
-		ask_in_order(&question);
+		if (lookup->probe->filter->kind == RF_FILTER_RANGES)
+			ask_for_ranges(&question, scan_cost);
+		else
+			ask_in_order(&question);
 	}
 	else if (lookup->list->complete &&
 			 (question.nvalues - 1) * question.cost <= scan_cost * GAMBLE_SHARE &&

@@ -23,13 +23,14 @@
 /* The share of the scan's cost that may go on a first look at an index. */
 #define SAMPLE_SHARE 0.01
 
-/* One pass over the entries that an index has for a filter's keys. */
+/* One pass over the entries that an index has for a filter's keys, or for its ranges. */
 typedef struct Walk
 {
 	const RfLookup *lookup;
 	const Datum *keys;
 	int nkeys;
-	ScanKeyData scan_key;
+	int width; /* the values of each: 1, or 2 for a range */
+	ScanKeyData scan_keys[2];
 	IndexScanDesc scan;
 
 	int keys_done;
@@ -106,8 +107,10 @@ advance(const RfSearch *search, Walk *walk, double budget)
 		CHECK_FOR_INTERRUPTS();
 		if (!walk->in_key)
 		{
-			walk->scan_key.sk_argument = walk->keys[walk->keys_done];
-			index_rescan(walk->scan, &walk->scan_key, 1, NULL, 0);
+			for (int i = 0; i < walk->width; i++)
+				walk->scan_keys[i].sk_argument =
+					walk->keys[walk->keys_done * walk->width + i];
+			index_rescan(walk->scan, walk->scan_keys, walk->width, NULL, 0);
 		}
 		tid = index_getnext_tid(walk->scan, ForwardScanDirection);
 		walk->in_key = tid != NULL;
@@ -128,18 +131,24 @@ begin_walk(const RfSearch *search, const RfLookup *lookup)
 							   BTEqualStrategyNumber;
 	Walk *walk = palloc0(sizeof(Walk));
 
-	if (!lookup->list->complete || lookup->list->nrows == 0 ||
-		(double) lookup->list->nrows * RF_DESCENT_COST >
-			rf_extent_cost(search, search->left) ||
-		!rf_lookup_scan_key(lookup, equal, &walk->scan_key))
+	walk->width = lookup->probe->filter->kind == RF_FILTER_RANGES ? 2 : 1;
+	walk->nkeys = lookup->list->nrows / walk->width;
+	walk->keys = lookup->list->values;
+	if (walk->nkeys == 0 ||
+		(double) walk->nkeys * RF_DESCENT_COST > rf_extent_cost(search, search->left))
+		return NULL;
+
+	if (lookup->list->complete && rf_lookup_scan_key(lookup, equal, walk->scan_keys))
+		walk->keys =
+			rf_registry_column(lookup->probe->entry, lookup->column, &walk->nkeys);
+	else if (walk->width == 1 || !rf_lookup_range_keys(lookup, walk->scan_keys))
 		return NULL;
 
 	walk->lookup = lookup;
-	walk->keys = rf_registry_column(lookup->probe->entry, lookup->column, &walk->nkeys);
 	walk->last_block = MaxBlockNumber;
 	walk->found = rf_lookup_bitmap();
-	walk->scan =
-		index_beginscan(search->table, lookup->index, search->snapshot, NULL, 1, 0);
+	walk->scan = index_beginscan(search->table, lookup->index, search->snapshot, NULL,
+								 walk->width, 0);
 	return walk;
 }
 

@@ -16,8 +16,8 @@
 #include "skip/lookup.h"
 
 /* Was this version of a catalog row made before the snapshot was taken? */
-static bool
-row_precedes_snapshot(HeapTuple row, Snapshot snapshot)
+bool
+rf_row_precedes_snapshot(HeapTuple row, Snapshot snapshot)
 {
 	TransactionId xmin = HeapTupleHeaderGetXmin(row->t_data);
 
@@ -49,8 +49,8 @@ index_covers_snapshot(const RfSearch *search, Oid index)
 				 (!form->indcheckxmin ||
 				  TransactionIdPrecedes(HeapTupleHeaderGetXmin(index_row->t_data),
 										TransactionXmin)) &&
-				 row_precedes_snapshot(index_row, search->snapshot) &&
-				 row_precedes_snapshot(class_row, search->snapshot);
+				 rf_row_precedes_snapshot(index_row, search->snapshot) &&
+				 rf_row_precedes_snapshot(class_row, search->snapshot);
 	}
 	if (HeapTupleIsValid(index_row))
 		ReleaseSysCache(index_row);
@@ -91,6 +91,18 @@ rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy, ScanKey key)
 		ScanKeyEntryInitialize(key, 0, (AttrNumber) (k + 1), strategy, type,
 							   index->rd_indcollation[k], get_opcode(opno), 0);
 	return OidIsValid(opno);
+}
+
+/* The same for two keys, "at least" and "at most", in the order of the list's values. */
+bool
+rf_lookup_range_keys(const RfLookup *lookup, ScanKey keys)
+{
+	return rf_keylist_is_ordered_as(
+			   &lookup->list->columns[lookup->column],
+			   lookup->index->rd_opfamily[lookup->index_column],
+			   lookup->index->rd_indcollation[lookup->index_column]) &&
+		   rf_lookup_scan_key(lookup, BTGreaterEqualStrategyNumber, &keys[0]) &&
+		   rf_lookup_scan_key(lookup, BTLessEqualStrategyNumber, &keys[1]);
 }
 
 /* An empty bitmap, which turns lossy rather than outgrow work_mem. */

@@ -45,9 +45,11 @@ typedef struct RfSearch
 	TIDBitmap *found;  /* what they all found; NULL before the first */
 } RfSearch;
 
+extern bool rf_row_precedes_snapshot(HeapTuple row, Snapshot snapshot);
 extern Relation rf_lookup_open_index(const RfSearch *search, Oid index);
 extern bool rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy,
 							   ScanKey key);
+extern bool rf_lookup_range_keys(const RfLookup *lookup, ScanKey keys);
 extern TIDBitmap *rf_lookup_bitmap(void);
 extern RfExtent rf_extent_intersect(const RfSearch *search, RfExtent a, RfExtent b);
 extern double rf_extent_cost(const RfSearch *search, RfExtent extent);

@@ -3,8 +3,9 @@
  *	  Finding out that a scan has no row to return.
  *
  * That is so if a filter is empty, or if none of its keys belongs in the scanned
- * partition.  Append is left alone: each partition asks at its first fetch, and the first
- * to ask works out the answer for all that have the same parent.
+ * partition, or meets the table's constraints.  Append is left alone: each partition asks
+ *at its first fetch, and the first to ask works out the answer for all that have the same
+ *parent.
  */
 #include "postgres.h"
 
@@ -20,6 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/partcache.h"
 
+#include "skip/constraints.h"
 #include "skip/prune.h"
 
 /* A partition that is not listed is scanned, be it one attached a moment ago. */
@@ -112,7 +114,7 @@ match_each_key(PartitionPruneContext *context, PartitionKey key, const RfKeyList
 	return matching;
 }
 
-/* By the least and the greatest value of the partition key's first column. */
+/* By each pair of bounds on the partition key's first column. */
 static Bitmapset *
 match_bounds(PartitionPruneContext *context, PartitionKey key, const RfKeyList *list,
 			 const RfPruneLevel *level)
@@ -120,6 +122,8 @@ match_bounds(PartitionPruneContext *context, PartitionKey key, const RfKeyList *
 	PartitionPruneStepCombine *both = makeNode(PartitionPruneStepCombine);
 	PartitionPruneStepOp *from;
 	PartitionPruneStepOp *to;
+	List *steps;
+	Bitmapset *matching = NULL;
 
 	if (key->strategy == PARTITION_STRATEGY_HASH ||
 		!rf_keylist_is_ordered_as(&list->columns[level->columns[0]], key->partopfamily[0],
@@ -131,11 +135,19 @@ match_bounds(PartitionPruneContext *context, PartitionKey key, const RfKeyList *
 	if (from == NULL || to == NULL)
 		return all_partitions(context);
 
-	set_constants(to, list, level->columns, 1);
 	both->step.step_id = MAX_COMPARISONS;
 	both->combineOp = PARTPRUNE_COMBINE_INTERSECT;
 	both->source_stepids = list_make2_int(0, 1);
-	return get_matching_partitions(context, list_make3(from, to, both));
+	steps = list_make3(from, to, both);
+	for (int row = 0; row < list->nrows && bms_num_members(matching) < context->nparts;
+		 row += 2)
+	{
+		CHECK_FOR_INTERRUPTS();
+		set_constants(from, list, level->columns, row);
+		set_constants(to, list, level->columns, row + 1);
+		matching = bms_join(matching, get_matching_partitions(context, steps));
+	}
+	return matching;
 }
 
 /* The indexes, in the descriptor, of the partitions where a key may belong. */
@@ -186,6 +198,22 @@ prune_parent(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
 	return pruning;
 }
 
+static Pruning *
+prune_by_constraints(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
+{
+	bool is_refuted = rf_constraints_refute(level->child, level->checked_column, list,
+											level->columns[0]);
+	MemoryContext old = MemoryContextSwitchTo(entry->context);
+	Pruning *pruning = palloc(offsetof(Pruning, pruned) + sizeof(Oid));
+
+	pruning->level = level;
+	pruning->npruned = is_refuted;
+	pruning->pruned[0] = level->child;
+	entry->prunings = lappend(entry->prunings, pruning);
+	MemoryContextSwitchTo(old);
+	return pruning;
+}
+
 static const Pruning *
 get_pruning(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
 {
@@ -195,13 +223,15 @@ get_pruning(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
 	{
 		const Pruning *pruning = lfirst(cell);
 
-		if (pruning->level->parent == level->parent &&
-			pruning->level->nkeys == level->nkeys &&
-			memcmp(pruning->level->columns, level->columns, sizeof(int) * level->nkeys) ==
-				0)
+		if (pruning->level == level ||
+			(OidIsValid(level->parent) && pruning->level->parent == level->parent &&
+			 pruning->level->nkeys == level->nkeys &&
+			 memcmp(pruning->level->columns, level->columns,
+					sizeof(int) * level->nkeys) == 0))
 			return pruning;
 	}
-	return prune_parent(entry, list, level);
+	return OidIsValid(level->parent) ? prune_parent(entry, list, level) :
+									   prune_by_constraints(entry, list, level);
 }
 
 static bool
@@ -245,7 +275,8 @@ rf_filter_leaves_rows(RfProbe *probe, bool may_filter, bool may_prune, RfTally *
 		tally->partitions_pruned++;
 		return false;
 	}
-	return !may_filter || !use->test_rows || probe->filter->kind != RF_FILTER_EMPTY;
+	return !may_filter || !use->test_rows || use->alternative != NULL ||
+		   probe->filter->kind != RF_FILTER_EMPTY;
 }
 
 /*
@@ -261,9 +292,8 @@ rf_fetch_filters(RfProbe *probes, int nprobes, bool may_filter, bool may_prune,
 
 	for (RfProbe *probe = probes; probe < probes + nprobes && has_rows; probe++)
 	{
-		probe->filter = probe->use->arrival == RF_ARRIVES_AFTER_ROW ?
-							rf_registry_peek(probe->entry) :
-							rf_registry_filter(probe->entry, RF_SOME_DEMAND);
+		rf_probe_fetch(
+			probe, probe->use->arrival == RF_ARRIVES_AFTER_ROW ? NULL : &RF_SOME_DEMAND);
 		if (probe->filter == NULL)
 			continue;
 		filtered = true;

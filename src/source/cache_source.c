@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
+
 #include "base/costs.h"
 #include "base/settings.h"
 #include "cache/coverage.h"
@@ -507,13 +509,16 @@ static const RfSourceMethods methods = {.prepare_column = prepare_column,
 static void
 add_key(CacheSource *cache, const RfColumn *key)
 {
-	AttrNumber column = castNode(Var, key->expr)->varattno;
 	RfEncoding encoding = key->key.encoding;
+	ListCell *cell;
 
-	cache->tested = list_append_unique_int(cache->tested, column);
-	if (!rf_encoding_is_integer(encoding) && encoding != RF_ENCODE_FUNCTION)
-		cache->codes =
-			list_append_unique_int(cache->codes, rf_codes_column(column, encoding));
+	foreach(cell, pull_var_clause((Node *) key->expr, 0))
+		cache->tested =
+			list_append_unique_int(cache->tested, lfirst_node(Var, cell)->varattno);
+	if (IsA(key->expr, Var) && !rf_encoding_is_integer(encoding) &&
+		encoding != RF_ENCODE_FUNCTION)
+		cache->codes = list_append_unique_int(
+			cache->codes, rf_codes_column(((Var *) key->expr)->varattno, encoding));
 }
 
 /* May a scan use the column cache? */
@@ -539,11 +544,9 @@ rf_cache_source_create(const RfSourceRequest *request)
 	cache->route.reader = &cache->heap.reader;
 	cache->route.request = &cache->heap.request;
 	for (int i = 0; i < request->nprobes; i++)
-	{
-		const RfUseSpec *use = request->probes[i].use;
-
-		for (int k = 0; use->test_rows && !use->after_quals && k < use->ncolumns; k++)
-			add_key(cache, &use->columns[k]);
-	}
+		for (const RfUseSpec *use = request->probes[i].use;
+			 use != NULL && use->test_rows && !use->after_quals; use = use->alternative)
+			for (int k = 0; k < use->ncolumns; k++)
+				add_key(cache, &use->columns[k]);
 	return &cache->heap.base;
 }

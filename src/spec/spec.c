@@ -51,16 +51,24 @@ code_integers(Codec *codec, List **list)
 }
 
 static void
+code_expr(Codec *codec, Expr **expr)
+{
+	if (!code_integer(codec, *expr != NULL))
+		return;
+	if (codec->decoding)
+		*expr = list_nth(codec->exprs, codec->next_expr++);
+	else
+		codec->exprs = lappend(codec->exprs, *expr);
+}
+
+static void
 code_columns(Codec *codec, int *ncolumns, RfColumn *columns)
 {
 	CODE(*ncolumns);
 	Assert(*ncolumns > 0 && *ncolumns <= RF_MAX_COLUMNS);
 	for (RfColumn *column = columns; column < columns + *ncolumns; column++)
 	{
-		if (codec->decoding)
-			column->expr = list_nth(codec->exprs, codec->next_expr++);
-		else
-			codec->exprs = lappend(codec->exprs, column->expr);
+		code_expr(codec, &column->expr);
 		CODE(column->key.encoding);
 		CODE(column->key.type);
 		CODE(column->key.eqop);
@@ -74,6 +82,7 @@ code_prune_level(Codec *codec, RfPruneLevel *level)
 {
 	CODE(level->parent);
 	CODE(level->child);
+	CODE(level->checked_column);
 	CODE(level->nkeys);
 	for (int i = 0; i < level->nkeys; i++)
 		CODE(level->columns[i]);
@@ -105,7 +114,18 @@ code_use(Codec *codec, RfUseSpec *use)
 	CODE(use->awaited_join);
 	CODE_LIST(use->prune_levels, RfPruneLevel, code_prune_level);
 	CODE_LIST(use->indexes, RfIndexSpec, code_index);
+	CODE(use->most_index_keys);
+	CODE(use->may_overflow);
+	CODE(use->passes_null);
+	CODE(use->is_remote);
+	code_expr(codec, &use->function);
 	code_columns(codec, &use->ncolumns, use->columns);
+
+	if (!code_integer(codec, use->alternative != NULL))
+		return;
+	if (codec->decoding)
+		use->alternative = palloc0(sizeof(RfUseSpec));
+	code_use(codec, use->alternative);
 }
 
 static void
@@ -157,11 +177,18 @@ code_build(Codec *codec, RfBuildSpec *spec)
 	CODE(spec->refills_cache);
 	CODE(spec->replaces_loop);
 	CODE(spec->max_rows);
-
 	CODE(spec->key_scan_cost);
 	CODE_LIST(spec->filters, RfFilterSpec, code_filter);
 	CODE_LIST(spec->remotes, RfRemoteSpec, code_remote);
 	code_columns(codec, &spec->ncolumns, spec->columns);
+	code_expr(codec, &spec->condition);
+	CODE(spec->bounded_type);
+	for (int i = 0; i < spec->ncolumns && OidIsValid(spec->bounded_type); i++)
+	{
+		CODE(spec->bounds[i].strategy);
+		CODE(spec->bounds[i].is_open_if_null);
+		CODE(spec->bounds[i].can_fail);
+	}
 }
 
 static void

@@ -8,6 +8,7 @@
 #ifndef RF_SPEC_H
 #define RF_SPEC_H
 
+#include "access/stratnum.h"
 #include "nodes/extensible.h"
 
 #include "filter/key.h"
@@ -37,13 +38,17 @@ typedef struct RfColumn
 	RfKeyType key;
 } RfColumn;
 
-/* A partitioned table above a scanned partition, whose key the filter knows. */
+/*
+ * A partitioned table above a scanned partition, whose key the filter knows.  Or, with no
+ * parent, the scanned table's own CHECK constraints on one column of the filter.
+ */
 typedef struct RfPruneLevel
 {
 	Oid parent;
 	Oid child; /* the partition of parent that is, or contains, the scanned one */
 	int nkeys; /* leading columns of the partition key that the filter has */
 	int columns[RF_MAX_COLUMNS]; /* and which of its columns they are */
+	AttrNumber checked_column;	 /* of the table, if there is no parent */
 } RfPruneLevel;
 
 /* An index that the planner would use for a scan, and that holds a column of a key. */
@@ -75,10 +80,23 @@ typedef struct RfUseSpec
 	bool across_gather; /* the filter is built outside the parallel plan */
 	bool replaces_loop; /* PostgreSQL would have looked its keys up in an index */
 	RfArrival arrival;
-	int key_cost;		/* roughly, the nanoseconds that it takes to encode a key */
-	int saving;			/* and those that a removed row saves above the scan */
-	List *prune_levels; /* of RfPruneLevel */
-	List *indexes;		/* of RfIndexSpec */
+	int key_cost;		 /* roughly, the nanoseconds that it takes to encode a key */
+	int saving;			 /* and those that a removed row saves above the scan */
+	List *prune_levels;	 /* of RfPruneLevel */
+	List *indexes;		 /* of RfIndexSpec */
+	int most_index_keys; /* above an index scan: that are worth making its condition */
+
+	/* These three kinds of use have only columns that are formulas; see formula.c */
+	bool may_overflow; /* so PostgreSQL's evaluator must not be given the key */
+	bool passes_null;  /* a NULL key is not removed */
+	struct RfUseSpec *alternative; /* a row stays if it passes this filter instead */
+
+	/*
+	 * Unless NULL, the key is this monotonic function of the use's one column, and that
+	 * is tested against the ranges that the filter's keys come from.
+	 */
+	Expr *function;
+	bool is_remote; /* so the rows for which that would fail need not pass */
 
 	/*
 	 * Unless 0, the plan_node_id of a hash join on the way that takes a row before it
@@ -140,12 +158,24 @@ typedef enum RfBuildMode
 	RF_BUILD_PRIVATE,	 /* the join reads all of this input before any of the other */
 	RF_BUILD_SHARED,	 /* likewise, but each process of a Parallel Hash reads a part */
 	RF_BUILD_READ_AHEAD, /* it does not; the input is read early, and kept for it */
-	RF_BUILD_ON_DEMAND	 /* the keys come from a scan of its own, in custom_plans */
+	RF_BUILD_ON_DEMAND,	 /* the keys come from a scan of its own, in custom_plans */
+	RF_BUILD_TOP_N /* its "join" is a bounded Sort, whose last key bounds the rest */
 } RfBuildMode;
 
-/* The other modes build once for the whole execution. */
+/* Can a rescan bring another filter, while some node keeps rows that the last passed? */
 #define rf_build_can_repeat(mode) \
 	((mode) == RF_BUILD_PRIVATE || (mode) == RF_BUILD_SHARED)
+
+/* How a column of a build bounds the key that it filters. */
+typedef struct RfBoundSpec
+{
+	StrategyNumber strategy; /* "key <strategy> column": a b-tree's, or RF_WITHIN */
+	bool is_open_if_null;	 /* otherwise no key meets a NULL */
+	bool can_fail; /* and so it is a monotonic function, which tells where it will not */
+} RfBoundSpec;
+
+/* The column is of a range type. */
+#define RF_WITHIN RTContainedByStrategyNumber
 
 typedef struct RfBuildSpec
 {
@@ -162,6 +192,14 @@ typedef struct RfBuildSpec
 	List *remotes;		  /* of RfRemoteSpec */
 	int ncolumns;
 	RfColumn columns[RF_MAX_COLUMNS]; /* of the input, or of the key scan's table */
+	Expr *condition; /* unless NULL, only the rows that meet it give their keys */
+
+	/*
+	 * If this is valid, the columns are not keys but bounds on one key of this type.  The
+	 * key of RF_BUILD_TOP_N is its own bound.
+	 */
+	Oid bounded_type;
+	RfBoundSpec bounds[RF_MAX_COLUMNS];
 } RfBuildSpec;
 
 /* Specs hold costs as integers.  A millisecond for each row is as bad as any. */

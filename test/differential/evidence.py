@@ -18,9 +18,18 @@ PARALLEL_REMOVED = "removed rows in a parallel plan"
 SENT = "sent a filter to a remote server"
 ON_DEMAND = "removed rows by a filter built on demand, with adaptive off"
 ON_DEMAND_ADAPTIVE = "removed rows by a filter built on demand, with adaptive on"
+BY_FUNCTION = "mapped keys back to ranges of a column"
+BY_BOUNDS = "built a filter from bounds"
+BY_FORMULA = "removed rows by a key that is computed"
+BY_TOP_N = "removed rows by the Nth key of a sort"
+BY_UNION = "removed rows that no reader of a CTE wants"
+BY_PARTNERS = "built a filter from the rows that meet an outer join's condition"
+BY_SUBQUERY = "tested a hashed subquery on vectors"
+INDEX_KEYS = "made keys a condition of an index scan"
 
+IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, BY_SUBQUERY, INDEX_KEYS)
 EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
-           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES)
+           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES, *IDIOMS)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
              ON_VECTORS: "Removed on Vectors", RECHECKED: "Rechecked in Slots",
@@ -43,13 +52,35 @@ def effects(plan: Plan, settings: Settings) -> set[str]:
             found.add(SENT)
     if {PARALLEL, REMOVED_ROWS} <= found:
         found.add(PARALLEL_REMOVED)
-    if _removed_on_demand(plan):
+    if _removed_by(plan, "On Demand"):
         found.add(ON_DEMAND_ADAPTIVE if settings.get(PREFIX + "adaptive") == "on" else ON_DEMAND)
-    return found
+    return found | _idioms(plan)
 
 
-def _removed_on_demand(plan: Plan) -> bool:
-    numbers = {built["Filter Number"] for build in custom_nodes(plan, BUILD) if build["On Demand"]
+def _idioms(plan: Plan) -> set[str]:
+    scans, builds = custom_nodes(plan), custom_nodes(plan, BUILD)
+    uses = [(scan, used) for scan in scans for used in scan["Runtime Filters"]]
+    ran = [(build, built) for build in builds for built in build["Runtime Filters"] if built["Kind"] != "none"]
+    numbers = {built["Filter Number"] for _, built in ran}
+    found = {
+        BY_FUNCTION: any("Ranges Of" in used and used["Filter Number"] in numbers for _, used in uses),
+        BY_BOUNDS: any(built["Kind"] == "ranges" for _, built in ran),
+        BY_FORMULA: any("(" in used["Key"] and "Ranges Of" not in used and used.get("Total Removed")
+                        for _, used in uses),
+        BY_TOP_N: _removed_by(plan, "Top-N"),
+        BY_UNION: any("Alternative To" in used and scan["Rows Removed by Runtime Filter"]
+                      for scan, used in uses),
+        BY_PARTNERS: any("Keys Where" in build for build, _ in ran),
+        BY_SUBQUERY: any("SubPlan" in scan.get("Vector Conditions", "") and scan["Removed on Vectors"]
+                         for scan in scans),
+        INDEX_KEYS: any("Index" in used and "Relation Name" not in scan for scan, used in uses),
+    }
+    return {idiom for idiom, is_there in found.items() if is_there}
+
+
+def _removed_by(plan: Plan, kind: str) -> bool:
+    """Whether a filter removed rows whose builder has this property."""
+    numbers = {built["Filter Number"] for build in custom_nodes(plan, BUILD) if build[kind]
                for built in build["Runtime Filters"]}
     return any(used["Filter Number"] in numbers and used.get("Total Removed")
                for scan in custom_nodes(plan) for used in scan["Runtime Filters"])

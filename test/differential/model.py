@@ -61,6 +61,8 @@ class Schema:
     # A dimension with an index on every key.
     lookup: Optional[Table] = None
     measures: list[Measure] = field(default_factory=list)
+    # The tables that hold the events of timeline.py.
+    timelines: list[str] = field(default_factory=list)
     remote_ddl: list[str] = field(default_factory=list)
     ddl: list[str] = field(default_factory=list)
     # Temporary tables, which each session must make for itself.

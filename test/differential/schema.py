@@ -5,13 +5,14 @@ from typing import Mapping
 
 from .dice import Dice
 from .families import choose_domains
-from .foreign import create_foreign, create_servers
+from .foreign import SERVERS, create_foreign, create_servers
 from .heaps import create_children, create_heap, storage_options, wear
 from .indexes import create_indexes
 from .layout import Layout, random_layout
 from .measures import create_measured
 from .model import ANY_INDEX, Features, Schema, Table
 from .partitions import create_partitioned
+from .timeline import create_timeline
 
 # Row security and barrier views hide the rows with this value of `g`.
 HIDDEN_TAG = 4
@@ -58,6 +59,9 @@ class _Builder:
         if features.postgres_fdw:
             create_servers(dice, schema)
             schema.facts += self.remote()
+        ddl, remote_ddl, schema.timelines = create_timeline(dice, SERVERS[0] * features.postgres_fdw)
+        schema.ddl += ddl
+        schema.remote_ddl += remote_ddl
         # A table without statistics gets estimates that are far off.
         unknown = dice.choice(schema.facts) if dice.chance(0.2) else None
         schema.ddl += [f"ANALYZE {t.name}" for t in schema.dimensions + schema.facts + schema.targets

@@ -6,6 +6,7 @@ from typing import Callable
 from .conditions import condition
 from .dice import Dice
 from .hazards import hazardous_join
+from .idioms import Idioms
 from .measures import TABLE as MEASURED, Conditions
 from .model import TAGS, Schema
 from .relation import Relation, Scope, narrowed
@@ -14,6 +15,7 @@ from .settings import (
 )
 from .sources import scan
 from .stars import star
+from .timeline import ROWS as EVENTS, ZONES
 from .trees import join, tree
 
 
@@ -201,6 +203,24 @@ def _measuring(scope: Scope) -> Case:
     return replace(_single(lateral), planner=zone)
 
 
+def _idiomatic(scope: Scope) -> Case:
+    """One of the idioms: alone, rescanned, or in a generic plan whose time zone changes between runs."""
+    dice = scope.dice
+    parameter = dice.weighted({"": 6, "$1": 2, "o.p": 2})
+    query = Idioms(dice, scope.schema.timelines, [parameter] * bool(parameter)).query()
+    scope.pairs += EVENTS * dice.choice([10, 50])
+    zone: Settings = {"timezone": dice.choice(ZONES)}
+    tags = [dice.randrange(TAGS + 1) for _ in range(3)]
+    if parameter == "o.p":
+        query = f"SELECT r.* FROM (VALUES ({'), ('.join(map(str, tags))})) o (p), LATERAL ({query}) r"
+    if parameter != "$1":
+        return replace(_single(query), planner=zone)
+    runs = [step for tag in tags
+            for step in (f"EXECUTE query({tag})", f"SET LOCAL timezone = '{dice.choice(ZONES)}'")]
+    return Case(runs, runs[0], [f"PREPARE query(int) AS {query}"],
+                {**zone, "plan_cache_mode": "force_generic_plan"})
+
+
 def _locking(scope: Scope) -> Case:
     dice = scope.dice
     target = scan(scope, dice.choice(scope.schema.targets))
@@ -253,7 +273,7 @@ def _modifying(scope: Scope) -> Case:
 
 _FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _hazardous: 7, _rescanned: 15, _prepared: 6, _cursor: 3, _locking: 2,
-    _modifying: 5, _measuring: 40,
+    _modifying: 5, _measuring: 40, _idiomatic: 60,
 }
 _READING_FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _rescanned: 18, _prepared: 15, _cursor: 5,

@@ -15,10 +15,15 @@ QUERIES_PER_SCHEMA = 125
 
 _JOINS = {
     "inner": 16, "left": 2, "semi": 2, "in": 1.5, "anti": 1.2, "subplan": 1, "lateral": 1, "grouped": 1.5,
-    "cte": 1,
+    "cte": 1, "shared": 1, "latest": 1, "numbered": 1, "unmatched": 1, "in-or": 1.2, "array": 0.6,
 }
+# These may return a row many times.
+_MULTIPLYING = (*FLAT_JOINS, "cte", "shared")
+# What is done to a day before it is joined to those of the smallest table.
+_DAYS = ("{}", "{} + 1", "{}::timestamptz", "date_trunc('month', {})::date", "({} + interval '3 hour')::date")
 _OUTPUTS = {
-    "count": 2, "sum": 5, "distinct": 0.7, "group": 3, "newest": 2, "top": 1, "any-rows": 1.5, "exists": 0.7,
+    "count": 2, "sum": 5, "distinct": 0.7, "group": 3, "newest": 2, "top": 1, "largest": 1.5, "any-rows": 1.5,
+    "exists": 0.7,
 }
 _CONTEXTS = {"plain": 17, "materialized": 1.5, "repeated": 1.2, "looked-up": 1.2}
 # The first value is PostgreSQL's default.
@@ -65,12 +70,16 @@ class _Grower:
         conditions = tuple(make_condition(dice, table, alias) for _ in range(count))
         self._used.append(table.name)
         made = []
+        if joins and table.rows >= 50_000 and dice.chance(0.15):
+            calendar = self.grow(self._schema["t4"], 0)
+            made.append(Join(dice.choice(("inner", "between")), "day", "day", calendar, dice.choice(_DAYS)))
+            joins -= 1
         while joins:
             edge = dice.weighted({edge: self._appeal(edge.table) for edge in self._edges(table)})
             further = any(other.table.name not in self._used for other in self._edges(edge.table))
             below = dice.randrange(joins) if further else 0
             made.append(self._join(edge, below, repeats))
-            repeats = repeats or (edge.to_many and made[-1].kind in (*FLAT_JOINS, "cte"))
+            repeats = repeats or (edge.to_many and made[-1].kind in _MULTIPLYING)
             joins -= 1 + below
         return Relation(alias, table.name, conditions, tuple(made))
 
@@ -88,14 +97,14 @@ class _Grower:
         dice, kinds = self._dice, dict(_JOINS)
         # Either of these would be quadratic.
         if edge.to_many and repeats:
-            kinds.update(dict.fromkeys((*FLAT_JOINS, "cte", *CORRELATED_JOINS), 0))
+            kinds.update(dict.fromkeys((*_MULTIPLYING, *CORRELATED_JOINS), 0))
         if not edge.table.finds(edge.inner_column):
             kinds.update(dict.fromkeys(CORRELATED_JOINS, 0))
         kind = dice.weighted(kinds)
         relation = self.grow(edge.table, joins, kind in FLAT_JOINS and (repeats or not edge.to_many))
         expression = "{}"
-        if edge.key in ("int", "bigint") and dice.chance(0.08):
-            expression = dice.choice(("{} + 0", "{} + (SELECT 0)", "coalesce({}, 0)"))
+        if edge.key in ("int", "bigint") and dice.chance(0.12):
+            expression = dice.choice(("{} + 0", "{} + (SELECT 0)", "coalesce({}, 0)", "{} + 1", "{} * 1"))
         elif edge.key in ("text", "long") and dice.chance(0.08):
             expression = "lower({})"
         second = dice.choice(("flag", "status")) if dice.chance(0.08) else ""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Iterator
 
 # These put their table beside the one that they join. The others put it in a subquery.
-FLAT_JOINS = ("inner", "left")
+FLAT_JOINS = ("inner", "left", "unmatched", "between")
 # Subqueries in FROM, whose columns are k (the key), b and v.
-DERIVED_JOINS = ("grouped", "cte", "lateral")
+DERIVED_JOINS = ("grouped", "cte", "shared", "latest", "numbered", "lateral")
 # Subqueries that run for each row.
 CORRELATED_JOINS = ("lateral", "subplan")
 # Contexts that run the whole query as a subplan for each g, and the condition that they add.
@@ -53,7 +53,9 @@ class Query:
     settings: tuple[tuple[str, str], ...] = ()
 
     def tables(self) -> list[str]:
-        return sorted({relation.table for relation in self.root.walk()})
+        relations = list(self.root.walk())
+        is_shared = any(join.kind == "shared" for relation in relations for join in relation.joins)
+        return sorted({*(relation.table for relation in relations), *["t4"] * is_shared})
 
     def features(self) -> list[str]:
         """A few words by which to tell findings apart."""
@@ -75,6 +77,7 @@ class Query:
             "group": f"SELECT {last}.b, count(*), sum({total})\n{scope}\nGROUP BY 1",
             "newest": f"SELECT {root}.n, {total} AS v\n{scope}\nORDER BY {root}.n DESC, 2 LIMIT 20",
             "top": f"SELECT {total} AS v\n{scope}\nORDER BY 1 DESC LIMIT 10",
+            "largest": f"SELECT {root}.v, {total}\n{scope}\nORDER BY 1 DESC, 2 LIMIT 50",
             "any-rows": f"SELECT count(*) FROM (SELECT {total}\n{scope}\nLIMIT 10) first_rows",
             "exists": f"SELECT EXISTS (SELECT\n{scope})",
         }[self.output]
@@ -112,6 +115,8 @@ class _Scope:
             inner = join.relation
             key = join.key_expression.format(f"{outer.alias}.{join.outer_column}")
             match = [f"{inner.alias}.{join.inner_column} = {key}"]
+            if join.kind == "between":
+                match = [f"{key} BETWEEN {inner.alias}.day AND {inner.alias}.day + 1"]
             if join.second_column:
                 match.append(f"{inner.alias}.{join.second_column} = {outer.alias}.{join.second_column}")
             if join.kind in FLAT_JOINS:
@@ -122,8 +127,11 @@ class _Scope:
                 self._add_test(join, key, match)
 
     def _add_flat(self, join: Join, match: list[str]) -> None:
-        inner, left = join.relation, join.kind == "left"
-        (match if left else self.conditions).extend(condition.sql for condition in inner.conditions)
+        inner, left = join.relation, join.kind in ("left", "unmatched")
+        tests = [condition.sql for condition in inner.conditions]
+        if join.kind == "unmatched":
+            tests = [f"coalesce({test}, false)" for test in tests]
+        (match if join.kind == "left" else self.conditions).extend(tests)
         self.sources.append(f"{'LEFT ' * left}JOIN {inner.table} {inner.alias} ON {' AND '.join(match)}")
         self.visible.append(inner.alias)
         self._add_joins(inner)
@@ -134,9 +142,19 @@ class _Scope:
         if join.kind == "lateral":
             scope.conditions += match
             source = f"CROSS JOIN LATERAL ({select} {scope.inline()} ORDER BY {alias}.n DESC LIMIT 2) {alias}"
-        elif join.kind == "cte":
+        elif join.kind in ("cte", "shared"):
             self.ctes.append(f"with_{alias} AS MATERIALIZED ({select} {scope.inline()})")
             source = f"JOIN with_{alias} {alias} ON {alias}.k = {key}"
+            if join.kind == "shared":
+                self.conditions.append(f"{alias}.v <= (SELECT max(again.v) FROM with_{alias} again "
+                                       "JOIN t4 ON t4.v = again.v)")
+        elif join.kind in ("latest", "numbered"):
+            column, order = f"{alias}.{join.inner_column}", f"{alias}.n DESC"
+            rows = f"{select}, row_number() OVER (PARTITION BY {column} ORDER BY {order}) AS r {scope.inline()}"
+            if join.kind == "latest":
+                select = select.replace("SELECT", f"SELECT DISTINCT ON ({column})")
+                rows = f"{select}, 1 AS r {scope.inline()} ORDER BY {column}, {order}"
+            source = f"JOIN ({rows}) {alias} ON {alias}.k = {key} AND {alias}.r = 1"
         else:
             select = f"SELECT {alias}.{join.inner_column} AS k, max({alias}.b) AS b, sum({alias}.v) AS v"
             source = f"JOIN ({select} {scope.inline()} GROUP BY 1) {alias} ON {alias}.k = {key}"
@@ -145,10 +163,13 @@ class _Scope:
 
     def _add_test(self, join: Join, key: str, match: list[str]) -> None:
         scope, alias = _Scope.of(join.relation, self.ctes), join.relation.alias
-        if join.kind != "in":
+        values = f"SELECT {alias}.{join.inner_column} {scope.inline()}"
+        if join.kind not in ("in", "in-or", "array"):
             scope.conditions += match
         self.conditions.append({
-            "in": f"{key} IN (SELECT {alias}.{join.inner_column} {scope.inline()})",
+            "in": f"{key} IN ({values})",
+            "in-or": f"({key} IN ({values}) OR {self.visible[0]}.v < 20)",
+            "array": f"{key} = ANY (ARRAY({values}))",
             "semi": f"EXISTS (SELECT {scope.inline()})",
             "anti": f"NOT EXISTS (SELECT {scope.inline()})",
             "subplan": f"(SELECT max({alias}.v) {scope.inline()}) > 2000",

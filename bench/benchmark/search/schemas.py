@@ -83,6 +83,11 @@ def _partition(dice: Dice, table: Table, tables: list[Table]) -> Table:
         return replace(table, partitioning=f"HASH ({link.column})", bounds=bounds)
     else:
         column, limits = "day", [f"{FIRST_DAY} + {DAYS * n // count}" for n in range(1, count)]
+    if count < 40 and dice.chance(0.4):
+        lows = ["true", *(f"{column} >= {limit}" for limit in limits)]
+        highs = [*(f"{column} < {limit}" for limit in limits), "true"]
+        checks = tuple(f"{low} AND {high}" for low, high in zip(lows, highs))
+        return replace(table, partitioning=f"CHECK ({column})", bounds=checks)
     ranges = zip(["MINVALUE", *limits], [*limits, "MAXVALUE"])
     bounds = tuple(f"FROM ({low}) TO ({high})" for low, high in ranges)
     return replace(table, partitioning=f"RANGE ({column})", bounds=bounds)

@@ -40,7 +40,7 @@ def shrink_schema(schema: Schema, query: Query, has_fault: Callable[[Schema], bo
 
 def _columns_read(table: Table, query: Query) -> set[str]:
     aliases = "|".join(relation.alias for relation in query.root.walk() if relation.table == table.name)
-    return set(re.findall(rf"\b(?:{aliases})\.(\w+)", query.sql()))
+    return set(re.findall(rf"\b(?:{aliases or table.name})\.(\w+)", query.sql()))
 
 
 def _fewer_indexes(table: Table, query: Query) -> Table:

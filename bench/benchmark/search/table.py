@@ -82,7 +82,8 @@ class Table:
     note: str
     links: tuple[Link, ...] = ()
     indexes: tuple[Index, ...] = ()
-    # What follows PARTITION BY, and what follows FOR VALUES for each partition.
+    # What follows PARTITION BY, and what follows FOR VALUES for each partition. "CHECK (column)" stands
+    # for children by inheritance, with a constraint for each of those bounds.
     partitioning: str = ""
     bounds: tuple[str, ...] = ()
     # The share of the rows that were there at ANALYZE, which at 0 never ran.
@@ -102,15 +103,16 @@ class Table:
 
     def script(self) -> str:
         early = round(self.rows * self.analyzed) or self.rows
-        statements = ["BEGIN", *self._create(), f"INSERT INTO {self.name} {self._select(1, early)}"]
+        statements = ["BEGIN", *self._create(), *self._insert(1, early)]
+        names = [self.name, *self._children()]
         if self.analyzed:
             statements.append(f"ALTER TABLE {self.name} ALTER flag SET STATISTICS {_READ_EVERY_ROW}")
-            statements.append(f"ANALYZE {self.name}")
+            statements.append(f"ANALYZE {', '.join(names)}")
         if early < self.rows:
-            statements.append(f"INSERT INTO {self.name} {self._select(early + 1, self.rows)}")
-        statements += [*map(self._create_index, self.indexes), "COMMIT"]
+            statements += self._insert(early + 1, self.rows)
+        statements += [*(self._create_index(index, name) for name in names for index in self.indexes), "COMMIT"]
         if self.vacuumed:
-            statements.append(f"VACUUM {self.name}")
+            statements.append(f"VACUUM {', '.join(names)}")
         if self.churn:
             statements += [
                 f"UPDATE {self.name} SET v = v + 1 WHERE n % {self.churn} = 1",
@@ -136,6 +138,19 @@ class Table:
         columns = {**numbers, **note, **keys} if self.seed % 2 else {**keys, **numbers, **note}
         return {name: value for name, value in columns.items() if name not in self.omitted}
 
+    def _children(self) -> dict[str, str]:
+        """Those by inheritance, and the constraint of each."""
+        bounds = self.bounds if self.partitioning.startswith("CHECK") else ()
+        return {f"{self.name}_{number}": bound for number, bound in enumerate(bounds)}
+
+    def _insert(self, first: int, last: int) -> list[str]:
+        rows, children = self._select(first, last), self._children()
+        if not children:
+            return [f"INSERT INTO {self.name} {rows}"]
+        return [f"CREATE TEMP TABLE arriving AS {rows}",
+                *(f"INSERT INTO {name} SELECT * FROM arriving WHERE {check}" for name, check in children.items()),
+                "DROP TABLE arriving"]
+
     def _select(self, first: int, last: int) -> str:
         columns = ",\n".join(f"    {value} AS {name}" for name, value in self.columns().items())
         return f"SELECT\n{columns}\nFROM generate_series({first}, {last}) n"
@@ -152,12 +167,16 @@ class Table:
             f"ALTER TABLE {self.name} ALTER {name} SET STORAGE EXTERNAL"
             for name in self.columns() if kinds.get(name) == "external"
         ]
+        if children := self._children():
+            return [f"CREATE TABLE {self.name} ({columns})", *storage,
+                    *(f"CREATE TABLE {name} (CHECK ({check})) INHERITS ({self.name})"
+                      for name, check in children.items())]
         return [f"CREATE TABLE {self.name} ({columns}){partitioning}", *storage] + [
             f"CREATE TABLE {self.name}_{number} PARTITION OF {self.name} FOR VALUES {bound}"
             for number, bound in enumerate(self.bounds)
         ]
 
-    def _create_index(self, index: Index) -> str:
+    def _create_index(self, index: Index, table: str) -> str:
         where = f" WHERE {index.predicate}" if index.predicate else ""
-        return (f"CREATE {'UNIQUE ' * index.unique}INDEX ON {self.name} USING {index.method}"
+        return (f"CREATE {'UNIQUE ' * index.unique}INDEX ON {table} USING {index.method}"
                 f" ({', '.join(index.columns)}){where}")

@@ -46,6 +46,18 @@ rf_nested_loop_has_matched(const PlanState *join)
 }
 
 /*
+ * How many of its first rows will be fetched from a Sort that has begun, or 0 for any
+ * number.  Assumes: what ExecSetTupleBound() promises the Sort itself.
+ */
+static inline int64
+rf_sort_bound(const PlanState *sort)
+{
+	const SortState *state = castNode(SortState, unconstify(PlanState *, sort));
+
+	return state->bounded ? state->bound : 0;
+}
+
+/*
  * Will a hash join fetch an outer row before it builds?  "fills_outer" says that it
  * returns unmatched outer rows, and "fills_inner" inner ones.
  *

@@ -1,10 +1,14 @@
 /*
  * index_scan.c
- *	  Looking at the range of one of core's index scans before it runs.
+ *	  Looking at, and narrowing, the range of one of core's index scans before it runs.
  *
  * Assumes: that the scan evaluates its run-time keys again before it uses them, and that
  * ignore_killed_tuples may be cleared in a scan of our own.  Only the number of
  * workers that are launched depends on the answers.
+ *
+ * Assumes too: that a scan with no descriptor makes one at its next fetch, for the keys
+ * that its state has then.  If it kept the old keys, it would return rows that the filter
+ * above it removes.
  */
 #include "postgres.h"
 
@@ -12,6 +16,7 @@
 #include "base/compat.h"
 #include "base/internals/index_scan.h"
 #include "executor/nodeIndexscan.h"
+#include "storage/bufmgr.h"
 
 /* Returns false if the node is no index scan. */
 bool
@@ -65,4 +70,63 @@ rf_index_range_has_entries(const RfIndexRange *range)
 	found = index_getnext_tid(scan, ForwardScanDirection) != NULL;
 	index_endscan(scan);
 	return found;
+}
+
+static void
+replace_keys(PlanState *node, ScanKey keys, int nkeys)
+{
+	IndexScanState *scan = (IndexScanState *) node;
+	IndexOnlyScanState *only = (IndexOnlyScanState *) node;
+	bool is_only = IsA(node, IndexOnlyScanState);
+	IndexScanDesc *descriptor = is_only ? &only->ioss_ScanDesc : &scan->iss_ScanDesc;
+
+	if (*descriptor != NULL)
+		index_endscan(*descriptor);
+	*descriptor = NULL;
+	*(is_only ? &only->ioss_ScanKeys : &scan->iss_ScanKeys) = keys;
+	*(is_only ? &only->ioss_NumScanKeys : &scan->iss_NumScanKeys) = nkeys;
+
+	if (is_only && BufferIsValid(only->ioss_VMBuffer))
+	{
+		ReleaseBuffer(only->ioss_VMBuffer);
+		only->ioss_VMBuffer = InvalidBuffer;
+	}
+}
+
+/*
+ * Gives an index scan that is at its start one more key, ahead of its own, and returns it
+ * to be filled in.  "last" is what an earlier call for the node has returned, or NULL.
+ */
+ScanKey
+rf_prepend_index_key(PlanState *node, ScanKey last)
+{
+	RfIndexRange range = {0};
+	ScanKey keys = last;
+
+	(void) rf_describe_index_scan(node, &range);
+	Assert(last == NULL || range.keys == last + 1);
+	if (last == NULL)
+	{
+		keys = MemoryContextAlloc(node->state->es_query_cxt,
+								  sizeof(ScanKeyData) * (range.nkeys + 1));
+		for (int i = 0; i < range.nkeys; i++)
+		{
+			keys[i + 1] = range.keys[i];
+			for (int j = 0; j < range.nruntime_keys; j++)
+				if (range.runtime_keys[j].scan_key == &range.keys[i])
+					range.runtime_keys[j].scan_key = &keys[i + 1];
+		}
+	}
+	replace_keys(node, keys, range.nkeys + 1);
+	return keys;
+}
+
+/* Takes that key away again, and starts the scan over. */
+void
+rf_remove_index_key(PlanState *node)
+{
+	RfIndexRange range = {0};
+
+	(void) rf_describe_index_scan(node, &range);
+	replace_keys(node, range.keys + 1, range.nkeys - 1);
 }

@@ -1,6 +1,6 @@
 /*
  * index_scan.h
- *	  Looking at the range of one of core's index scans before it runs.
+ *	  Looking at, and narrowing, the range of one of core's index scans before it runs.
  */
 #ifndef RF_INDEX_SCAN_H
 #define RF_INDEX_SCAN_H
@@ -21,5 +21,7 @@ typedef struct RfIndexRange
 
 extern bool rf_describe_index_scan(PlanState *node, RfIndexRange *range);
 extern bool rf_index_range_has_entries(const RfIndexRange *range);
+extern ScanKey rf_prepend_index_key(PlanState *node, ScanKey last);
+extern void rf_remove_index_key(PlanState *node);
 
 #endif /* RF_INDEX_SCAN_H */

@@ -43,8 +43,13 @@ rf_build_enable(RfBuildState *state, PlanState *join)
 	state->adaptive = rf_adaptive;
 	state->context = AllocSetContextCreate(CurrentMemoryContext, "runtime filter",
 										   ALLOCSET_DEFAULT_SIZES);
-	rf_slot_key_init(&state->key, state->spec.columns, state->spec.ncolumns,
-					 node->ps_ExprContext);
+	if (OidIsValid(state->spec.bounded_type) && state->spec.mode != RF_BUILD_TOP_N)
+		state->bounds = rf_bound_reader_create(&state->spec, node->ps_ExprContext);
+	else
+		rf_slot_key_init(&state->key, state->spec.columns, state->spec.ncolumns,
+						 node->ps_ExprContext);
+	if (state->spec.condition != NULL)
+		state->condition = ExecInitQual(list_make1(state->spec.condition), NULL);
 
 	if (state->spec.mode == RF_BUILD_ON_DEMAND)
 		rf_trigger_init(&state->trigger, state->spec.key_scan_cost,
@@ -155,7 +160,7 @@ rescan_build(CustomScanState *node)
 {
 	RfBuildState *state = (RfBuildState *) node;
 
-	if (rf_build_can_repeat(state->spec.mode))
+	if (rf_build_can_repeat(state->spec.mode) || state->spec.mode == RF_BUILD_TOP_N)
 		start_over(state);
 	else if (state->spec.mode == RF_BUILD_ON_DEMAND)
 		state->trigger.last_row = -1;

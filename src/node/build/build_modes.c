@@ -2,8 +2,8 @@
  * build_modes.c
  *	  How RuntimeFilterBuild comes by its keys, in each RfBuildMode.
  *
- * Filters are published only when the keys have ended, so a build that is cut short
- * leaves none.
+ * A join's filters are published only when its keys have ended, so a build that is cut
+ * short leaves none.
  */
 #include "postgres.h"
 
@@ -81,6 +81,15 @@ has_long_keys(RfBuildState *state, TupleTableSlot *slot)
 	return state->toast_debt > (int64) TOLERATED_TOASTED_KEYS * ROWS_PER_TOASTED_KEY;
 }
 
+static bool
+meets_condition(const RfBuildState *state, TupleTableSlot *slot)
+{
+	ExprContext *econtext = state->css.ss.ps.ps_ExprContext;
+
+	econtext->ecxt_outertuple = slot;
+	return ExecQualAndReset(state->condition, econtext);
+}
+
 /* Takes the input's next row, or its end. */
 static pg_noinline void
 collect(RfBuildState *state, TupleTableSlot *slot)
@@ -93,6 +102,10 @@ collect(RfBuildState *state, TupleTableSlot *slot)
 		finish_collecting(state);
 	else if (--state->rows_left < 0)
 		rf_build_give_up(state, RF_TOO_MANY_ROWS);
+	else if (state->condition != NULL && !meets_condition(state, slot))
+		return;
+	else if (state->bounds != NULL)
+		rf_range_set_add(state->builders->ranges, rf_read_bounds(state->bounds, slot));
 	else if (has_long_keys(state, slot))
 		rf_build_give_up(state, RF_KEYS_TOO_LONG);
 	else if (rf_slot_key_read(&state->key, slot, values, codes))
@@ -121,7 +134,7 @@ fetch_and_collect(RfBuildState *state)
 
 	/* The commonest case, one integer and no key list, has a short cut. */
 	if (!state->key.is_integer || state->builders->wants_values || TupIsNull(slot) ||
-		state->rows_left == 0)
+		state->rows_left == 0 || state->condition != NULL)
 		collect(state, slot);
 	else
 	{
@@ -202,7 +215,7 @@ exec_watching(PlanState *node)
 	RfBuildState *state = (RfBuildState *) node;
 	TupleTableSlot *slot;
 
-	if (state->phase != RF_BUILD_WAITING)
+	if (state->phase != RF_BUILD_WAITING || !IsA(state->join, NestLoopState))
 		return ExecProcNode(outerPlanState(node));
 
 	rf_trigger_count(&state->trigger, state->join);
@@ -221,7 +234,8 @@ scan_for_keys(void *build_node, RfDemand demand)
 	ScanState *scan = linitial(state->css.custom_ps);
 
 	if (state->phase != RF_BUILD_WAITING || IsolationIsSerializable() ||
-		(state->adaptive && !rf_trigger_fires(&state->trigger, scan, demand)))
+		(state->adaptive &&
+		 !rf_trigger_fires(&state->trigger, state->join, scan, demand)))
 		return;
 
 	start_collecting(state);
@@ -244,8 +258,52 @@ merge_parts(void *build_node, RfDemand demand)
 		publish_filters(state);
 }
 
+/* A Sort is told its bound before it asks for a row. */
+static void
+start_ranking(RfBuildState *state)
+{
+	MemoryContext old = MemoryContextSwitchTo(state->context);
+
+	state->best = rf_top_n_create(rf_sort_bound(state->join),
+								  state->spec.bounds[0].strategy > BTEqualStrategyNumber);
+	state->phase = state->best != NULL ? RF_BUILD_COLLECTING : RF_BUILD_ABANDONED;
+	MemoryContextSwitchTo(old);
+}
+
+static void
+rank(RfBuildState *state, TupleTableSlot *slot)
+{
+	Datum value;
+	int64 code;
+	RfCodeRange wanted;
+
+	if (!rf_slot_key_is_toasted(&state->key, slot) &&
+		rf_slot_key_read(&state->key, slot, &value, &code) &&
+		rf_top_n_add(state->best, code, &wanted))
+	{
+		rf_registry_tighten(state->builders->entry, wanted);
+		state->reports->outcome = RF_BUILT;
+		state->reports->summary = (RfFilterSummary){
+			.kind = RF_FILTER_RANGE, .keys = (double) rf_sort_bound(state->join)};
+	}
+}
+
+static TupleTableSlot *
+exec_ranking(PlanState *node)
+{
+	RfBuildState *state = (RfBuildState *) node;
+	TupleTableSlot *slot = ExecProcNode(outerPlanState(node));
+
+	if (unlikely(state->phase == RF_BUILD_WAITING))
+		start_ranking(state);
+	if (state->phase == RF_BUILD_COLLECTING && !TupIsNull(slot))
+		rank(state, slot);
+	return slot;
+}
+
 const RfBuildRoutine rf_build_routines[] = {
 	[RF_BUILD_PRIVATE] = {exec_in_passing, NULL},
 	[RF_BUILD_SHARED] = {exec_in_passing, merge_parts},
 	[RF_BUILD_READ_AHEAD] = {exec_ahead, read_ahead},
-	[RF_BUILD_ON_DEMAND] = {exec_watching, scan_for_keys}};
+	[RF_BUILD_ON_DEMAND] = {exec_watching, scan_for_keys},
+	[RF_BUILD_TOP_N] = {exec_ranking, NULL}};

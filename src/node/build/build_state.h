@@ -5,9 +5,11 @@
 #ifndef RF_BUILD_STATE_H
 #define RF_BUILD_STATE_H
 
+#include "node/build/bounds.h"
 #include "node/build/build_parallel.h"
 #include "node/build/on_demand_trigger.h"
 #include "node/build/spool.h"
+#include "node/build/top_n.h"
 #include "runtime/slot_key.h"
 
 typedef enum RfBuildPhase
@@ -28,7 +30,9 @@ typedef struct RfBuildState
 	PlanState *top; /* of the whole plan, for EXPLAIN */
 
 	MemoryContext context; /* of the filters; reset at a rebuild */
+	ExprState *condition;
 	RfSlotKey key;
+	RfBoundReader *bounds; /* in place of a key, if the columns are bounds */
 	int nfilters;
 	RfFilterBuilder *builders;
 	RfReport *reports;
@@ -40,6 +44,7 @@ typedef struct RfBuildState
 
 	RfSpool *spool;			 /* for RF_BUILD_READ_AHEAD */
 	RfTrigger trigger;		 /* for RF_BUILD_ON_DEMAND */
+	RfTopN *best;			 /* for RF_BUILD_TOP_N */
 	RfParallelBuild *shared; /* in a parallel plan */
 	dsa_area *area;			 /* for RF_BUILD_SHARED, unless this process is on its own */
 } RfBuildState;

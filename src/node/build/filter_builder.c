@@ -10,10 +10,14 @@
 #include "nodes/nodeFuncs.h"
 
 #include "base/settings.h"
+#include "batch/ordering.h"
 #include "node/build/filter_builder.h"
 
 /* A collector can make nothing of less. */
 #define MIN_MEMORY 4096
+
+/* To search more would cost a row as much as a join does. */
+#define MOST_RANGES 4096
 
 static bool
 is_ordered_by_code(const RfColumn *column)
@@ -23,19 +27,36 @@ is_ordered_by_code(const RfColumn *column)
 		   rf_type_is_signed(exprType((Node *) column->expr));
 }
 
+static void
+init_ranges(RfFilterBuilder *builder, Oid type, Size memory)
+{
+	RfKeyType key;
+
+	builder->most_ranges =
+		(int) Max(Min(memory / 2 / RF_RANGE_SET_BYTES, MOST_RANGES), 1);
+	if (!builder->spec->list_keys || !rf_type_is_signed(type) ||
+		!rf_ordered_key_type(type, &key))
+		return;
+	builder->list_columns = palloc(sizeof(RfKeyListColumn));
+	rf_keylist_describe(builder->list_columns, &key, type);
+}
+
 /* The filter and its key list together stay within the given memory. */
 void
 rf_builder_init(RfFilterBuilder *builder, const RfBuildSpec *build,
 				const RfFilterSpec *spec, RfEntry *entry, Size memory)
 {
-	builder->spec = spec;
-	builder->entry = entry;
-	builder->ncolumns = 0;
+	*builder = (RfFilterBuilder){.spec = spec, .entry = entry};
+	if (OidIsValid(build->bounded_type))
+	{
+		init_ranges(builder, build->bounded_type, memory);
+		return;
+	}
+
 	for (int i = 0; i < build->ncolumns; i++)
 		if (spec->columns & (1 << i))
 			builder->positions[builder->ncolumns++] = i;
 
-	builder->list_columns = NULL;
 	if (spec->list_keys)
 	{
 		builder->list_columns = palloc(sizeof(RfKeyListColumn) * builder->ncolumns);
@@ -70,9 +91,12 @@ rf_builder_begin(RfFilterBuilder *builder)
 	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
 
 	builder->nbuffered = 0;
-	builder->collector = rf_collector_create(&builder->limits);
 	builder->list = NULL;
-	if (builder->list_columns != NULL)
+	if (builder->most_ranges > 0)
+		builder->ranges = rf_range_set_create(builder->most_ranges);
+	else
+		builder->collector = rf_collector_create(&builder->limits);
+	if (builder->most_ranges == 0 && builder->list_columns != NULL)
 		builder->list = rf_keylist_begin(builder->list_columns, builder->ncolumns,
 										 builder->list_limit);
 	builder->wants_values = builder->list != NULL;
@@ -139,14 +163,34 @@ finish_list(RfFilterBuilder *builder)
 	return image;
 }
 
+static bool
+export_ranges(RfRangeSet *set, RfPartAllocator allocate, void *context)
+{
+	RfBuilderPart *part;
+
+	rf_range_set_finish(set);
+	part = allocate(offsetof(RfBuilderPart, collector) + sizeof(RfCodeRange) * set->count,
+					context);
+	if (part == NULL)
+		return false;
+	part->list_offset = 0;
+	part->nranges = set->count;
+	memcpy(part->collector, set->ranges, sizeof(RfCodeRange) * set->count);
+	return true;
+}
+
 /* Ends the builder by copying it to a part, or returns false if there is no room. */
 bool
 rf_builder_export(RfFilterBuilder *builder, RfPartAllocator allocate, void *context)
 {
-	bytea *list = finish_list(builder);
+	bytea *list;
 	Size list_offset;
 	RfBuilderPart *part;
 
+	if (builder->ranges != NULL)
+		return export_ranges(builder->ranges, allocate, context);
+
+	list = finish_list(builder);
 	list_offset = MAXALIGN(offsetof(RfBuilderPart, collector) +
 						   rf_collector_export_size(builder->collector));
 	part = allocate(list_offset + (list != NULL ? VARSIZE(list) : 0), context);
@@ -168,9 +212,38 @@ rf_builder_import(RfFilterBuilder *builder, const RfBuilderPart *part)
 	const char *list =
 		part->list_offset > 0 ? (const char *) part + part->list_offset : NULL;
 
-	rf_collector_import(builder->collector, part->collector);
+	if (builder->ranges == NULL)
+		rf_collector_import(builder->collector, part->collector);
+	for (int i = 0; builder->ranges != NULL && i < part->nranges; i++)
+		rf_range_set_add(builder->ranges, ((const RfCodeRange *) part->collector)[i]);
 	if (builder->list != NULL)
 		rf_keylist_import(builder->list, (const bytea *) list);
+	MemoryContextSwitchTo(old);
+}
+
+static void
+publish_ranges(RfFilterBuilder *builder, RfFilterSummary *summary)
+{
+	RfRangeSet *set = builder->ranges;
+
+	rf_range_set_finish(set);
+	rf_registry_publish_ranges(builder->entry, set, builder->list_columns);
+	*summary =
+		(RfFilterSummary){.kind = set->count > 0 ? RF_FILTER_RANGES : RF_FILTER_EMPTY,
+						  .keys = set->count,
+						  .size = sizeof(RfCodeRange) * set->count};
+	if (set->is_coarse && set->limit < MOST_RANGES)
+		summary->degraded = RF_DEGRADED_BY_MEMORY;
+}
+
+static void
+publish_codes(RfFilterBuilder *builder, RfFilterSummary *summary)
+{
+	bytea *list = finish_list(builder);
+	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
+
+	rf_registry_publish(builder->entry, rf_collector_finish(builder->collector, summary),
+						list);
 	MemoryContextSwitchTo(old);
 }
 
@@ -178,11 +251,9 @@ rf_builder_import(RfFilterBuilder *builder, const RfBuilderPart *part)
 void
 rf_builder_publish(RfFilterBuilder *builder, RfFilterSummary *summary)
 {
-	bytea *list = finish_list(builder);
-	MemoryContext old = MemoryContextSwitchTo(builder->entry->context);
-
-	rf_registry_publish(builder->entry, rf_collector_finish(builder->collector, summary),
-						list);
+	if (builder->ranges != NULL)
+		publish_ranges(builder, summary);
+	else
+		publish_codes(builder, summary);
 	builder->entry->is_degraded = summary->degraded != RF_NOT_DEGRADED;
-	MemoryContextSwitchTo(old);
 }

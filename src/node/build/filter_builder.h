@@ -22,7 +22,10 @@ typedef struct RfFilterBuilder
 	Size list_limit;
 	bool is_ordered_by_code; /* the least and greatest code are those of the keys */
 
+	int most_ranges; /* 0 unless the filter is made of ranges */
+
 	/* Between rf_builder_begin() and the end */
+	RfRangeSet *ranges; /* instead of all the rest */
 	RfCollector *collector;
 	RfKeyListBuilder *list;
 	bool wants_values; /* for the list; not once the collector's bounds will do */
@@ -34,6 +37,7 @@ typedef struct RfFilterBuilder
 typedef struct RfBuilderPart
 {
 	Size list_offset; /* from the start of the part; 0 if its keys are unknown */
+	int nranges;	  /* that it has in place of a collector */
 	int64 collector[FLEXIBLE_ARRAY_MEMBER];
 } RfBuilderPart;
 

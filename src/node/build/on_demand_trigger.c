@@ -1,10 +1,12 @@
 /*
  * on_demand_trigger.c
- *	  Deciding when a nested loop has wasted enough to deserve a filter.
+ *	  Deciding when a join has wasted enough to deserve a filter.
  *
  * A filter would spare the loop the lookups that find nothing, and whatever was done to
  * their rows before.  It is built if the lookups that are yet to be wasted should cost
  * well more than the key scan, or if that scan is a trifle beside the whole query.
+ * It would spare a hash join the rows that it hashes in vain, of which nothing is known
+ * but that the planner expects them to be most.
  */
 #include "postgres.h"
 
@@ -78,7 +80,8 @@ loop_work_left(const RfTrigger *trigger, RfDemand demand)
 
 /* Should the filter be built now, for a scan that asks for it? */
 bool
-rf_trigger_fires(RfTrigger *trigger, ScanState *key_scan, RfDemand demand)
+rf_trigger_fires(RfTrigger *trigger, const PlanState *join, ScanState *key_scan,
+				 RfDemand demand)
 {
 	double work_left = loop_work_left(trigger, demand);
 	double work = (double) (rf_buffer_clock() - trigger->start) * RF_BLOCK_COST;
@@ -98,6 +101,9 @@ rf_trigger_fires(RfTrigger *trigger, ScanState *key_scan, RfDemand demand)
 
 	if (trigger->scan_cost == 0)
 		trigger->scan_cost = scan_cost(trigger, key_scan);
+	if (IsA(join, HashJoinState))
+		return (double) demand.rows_returned * demand.work_left * RF_BUILD_COST / 2 >=
+			   trigger->scan_cost * SAFETY_FACTOR;
 	return to_be_wasted >= trigger->scan_cost * SAFETY_FACTOR ||
 		   work * Max(work_left, 1) * TRIFLING_SHARE >= trigger->scan_cost;
 }

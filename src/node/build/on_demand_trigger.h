@@ -1,6 +1,6 @@
 /*
  * on_demand_trigger.h
- *	  Deciding when a nested loop has wasted enough to deserve a filter.
+ *	  Deciding when a join has wasted enough to deserve a filter.
  */
 #ifndef RF_ON_DEMAND_TRIGGER_H
 #define RF_ON_DEMAND_TRIGGER_H
@@ -27,7 +27,8 @@ typedef struct RfTrigger
 } RfTrigger;
 
 extern void rf_trigger_init(RfTrigger *trigger, int key_scan_cost, bool is_vector_scan);
-extern bool rf_trigger_fires(RfTrigger *trigger, ScanState *key_scan, RfDemand demand);
+extern bool rf_trigger_fires(RfTrigger *trigger, const PlanState *join,
+							 ScanState *key_scan, RfDemand demand);
 
 /* A measure of the work done so far that, unlike time, is the same in every run. */
 static inline int64

@@ -97,14 +97,18 @@ static RfDemand
 demand_for(const RfScanState *state, const RfUseSpec *use)
 {
 	const RfTableScan *scan = state->table_scan;
-	double share_read;
+	RfDemand demand = RF_SOME_DEMAND;
 
+	demand.rows_returned = scan != NULL ?
+							   scan->steps.rows_passed - scan->steps.rows_rejected :
+							   (int64) state->rows_read;
 	if (scan == NULL || state->spec.may_stop_early)
-		return RF_SOME_DEMAND;
-	share_read = scan->source->methods->progress(scan->source);
-	return (RfDemand){.work_left = Min(1 / share_read - 1, MOST_WORK_LEFT),
-					  .since = state->start,
-					  .rows_rejected = use->after_quals ? 0 : scan->steps.rows_rejected};
+		return demand;
+	demand.work_left =
+		Min(1 / scan->source->methods->progress(scan->source) - 1, MOST_WORK_LEFT);
+	demand.since = state->start;
+	demand.rows_rejected = use->after_quals ? 0 : scan->steps.rows_rejected;
+	return demand;
 }
 
 /*
@@ -121,12 +125,15 @@ poll_filters(RfScanState *state)
 
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
+		RfDemand demand;
+
 		if (probe->is_held)
 			enlist_probe(state, probe);
 		is_waiting |= probe->is_held;
 		if (!is_awaited(probe))
 			continue;
-		probe->filter = rf_registry_filter(probe->entry, demand_for(state, probe->use));
+		demand = demand_for(state, probe->use);
+		rf_probe_fetch(probe, &demand);
 		if (probe->filter == NULL)
 		{
 			is_waiting = true;
@@ -208,6 +215,9 @@ start_scan(RfScanState *state)
 		start_table_scan(state);
 	else if (reads_table(state))
 		start_plain_scan(state);
+	else
+		rf_choose_index_keys(&state->index_keys, outerPlanState(state), state->probes,
+							 state->may_filter ? state->nprobes : 0);
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
 		probe->is_held = false;

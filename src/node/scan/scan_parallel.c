@@ -61,7 +61,7 @@ rf_scan_estimate_dsm(CustomScanState *node, ParallelContext *context)
 	/* This is the last moment to read ahead before the Gather sends the filters. */
 	for (int i = 0; i < state->nprobes; i++)
 		if (state->probes[i].use->across_gather)
-			(void) rf_registry_filter(state->probes[i].entry, RF_SOME_DEMAND);
+			rf_probe_request(&state->probes[i]);
 
 	if (!state->spec.partial)
 		return header_size(state);
@@ -79,7 +79,7 @@ before_launch(const RfScanState *state, ParallelContext *context)
 {
 	for (const RfProbe *probe = state->probes; probe < state->probes + state->nprobes;
 		 probe++)
-		if (probe->use->across_gather && rf_registry_is_stale(probe->entry))
+		if (probe->use->across_gather && rf_registry_is_stale(probe->published))
 			elog(ERROR, "runtime filter %d would be sent to workers before it is rebuilt",
 				 probe->use->number);
 	rf_choose_workers(state, context);

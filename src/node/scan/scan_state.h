@@ -7,6 +7,7 @@
 
 #include "base/internals/index_scan.h"
 #include "node/scan/table_scan.h"
+#include "skip/index_keys.h"
 
 typedef enum RfScanPhase
 {
@@ -42,6 +43,8 @@ typedef struct RfScanState
 	/* If it reads a table itself, one of these, once it has been opened */
 	RfTableScan *table_scan;
 	TableScanDesc plain_scan; /* PostgreSQL's own, when rows may not be filtered */
+
+	RfIndexKeys index_keys; /* if it sits above an index scan */
 
 	/* In a parallel plan */
 	struct RfSharedScan *shared;

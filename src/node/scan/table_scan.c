@@ -55,7 +55,9 @@ rf_table_scan_begin(ScanState *node, const List *vector_quals,
 
 	/* They may refer to an earlier source. */
 	for (int i = 0; i < request->nprobes; i++)
-		request->probes[i].vectors = NULL;
+		for (RfProbe *probe = &request->probes[i]; probe != NULL;
+			 probe = probe->alternative)
+			probe->formulas = NULL;
 	return scan;
 }
 
@@ -82,7 +84,7 @@ rf_table_scan_start(RfTableScan *scan)
 	source->methods->start(scan->source);
 }
 
-/* From the next batch on, tests a filter whose key is made of plain columns. */
+/* From the next batch on, tests a filter whose key is made of formulas. */
 void
 rf_table_scan_add_filter(RfTableScan *scan, RfProbe *probe)
 {

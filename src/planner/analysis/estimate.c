@@ -7,6 +7,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
@@ -14,6 +15,9 @@
 #include "planner/analysis/estimate.h"
 #include "planner/analysis/keys.h"
 #include "planner/analysis/origin.h"
+
+/* No statistics tell how many rows lie in ranges that are not known yet. */
+#define MOST_SHARE_IN_RANGES 0.4
 
 /*
  * The share of a node's rows that outlive the filters accepted so far.  Joins are planned
@@ -158,7 +162,11 @@ target_distinct(RfPlanner *planner, const List *sites, int i)
 		return analyzed ? distinct : 0;
 	}
 
+	/* Most formulas have about as many values as their first column. */
 	column = (Var *) largest->table_exprs[i];
+	if (column != NULL && !IsA(column, Var) && largest->node->is_heap_scan &&
+		largest->has_only_formulas)
+		column = linitial(pull_var_clause((Node *) column, 0));
 	if (column == NULL || !IsA(column, Var))
 		return 0;
 	if (list_length(sites) > 1)
@@ -193,6 +201,13 @@ rf_estimate_share(RfPlanner *planner, const List *sites)
 	bool by_join;
 	int i = 0;
 	ListCell *cell;
+
+	if (OidIsValid(source->spec.bounded_type) ||
+		(site->use.function != NULL &&
+		 !rf_type_is_integer(site->use.columns[0].key.type)))
+		return Min(source_rows / source->node->largest_rows, MOST_SHARE_IN_RANGES);
+	if (source->spec.condition != NULL)
+		return Min(source->join->rows / source->target->rows, 1);
 
 	foreach(cell, sites)
 		rows += ((const RfSite *) lfirst(cell))->node->table_rows;

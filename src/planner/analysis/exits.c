@@ -199,7 +199,8 @@ rf_first_row_taker(const RfNode *node, const RfNode *ancestor)
 {
 	const RfNode *taker = NULL;
 
-	for (node = node->parent; node != ancestor && !rf_is_blocking(node->plan);
+	for (node = node->parent;
+		 node != NULL && node != ancestor && !rf_is_blocking(node->plan);
 		 node = node->parent)
 		if (may_take_one_row(node->plan))
 			taker = node;

@@ -21,6 +21,7 @@
 
 #include "base/costs.h"
 #include "base/cpu.h"
+#include "batch/ordering.h"
 #include "planner/analysis/expense.h"
 #include "planner/analysis/keys.h"
 #include "planner/analysis/origin.h"
@@ -118,8 +119,8 @@ rf_encoding_cost(const RfNode *node, Node *expr, const RfKeyType *type)
 {
 	if (type->encoding == RF_ENCODE_FUNCTION)
 		return RF_HASH_CALL_COST + string_bytes(node, expr) * RF_BYTE_WORK_COST;
-	if (rf_encoding_is_integer(type->encoding))
-		return 0;
+	if (rf_encoding_ordering(type->encoding) != RF_ORDER_NONE)
+		return type->encoding == RF_ENCODE_NUMERIC ? RF_NUMERIC_CODE_COST : 0;
 	return RF_HASH_COST + string_bytes(node, expr) * RF_BYTE_HASH_COST;
 }
 
@@ -134,9 +135,13 @@ rf_key_cost(const RfSite *site)
 		const RfColumn *column = &site->use.columns[i];
 		Node *stored =
 			(Node *) (site->table_exprs[i] != NULL ? site->table_exprs[i] : column->expr);
+		bool is_computed_on_vectors = site->has_only_formulas &&
+									  site->node->is_heap_scan &&
+									  rf_encoding_is_integer(column->key.encoding);
 
 		if (!IsA(column->expr, Var))
-			cost += rf_expr_cost(site->node, stored);
+			cost += is_computed_on_vectors ? RF_FORMULA_COST :
+											 rf_expr_cost(site->node, stored);
 		cost += rf_encoding_cost(site->node, stored, &column->key);
 	}
 	return cost;

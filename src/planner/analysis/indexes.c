@@ -10,8 +10,10 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "catalog/pg_am.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 
@@ -145,6 +147,60 @@ rf_site_indexes(const RfPlanner *planner, const RfSite *site)
 	for (int i = 0; i < site->use.ncolumns; i++)
 		specs = add_column_indexes(specs, table->rel, site, i);
 	return specs;
+}
+
+/* The b-tree that a node reads from end to end, or NULL. */
+static const IndexOptInfo *
+walked_index(const RfPlanner *planner, const RfNode *node)
+{
+	const IndexScan *scan = (const IndexScan *) node->plan;
+	const IndexOnlyScan *only = (const IndexOnlyScan *) node->plan;
+	const RfTable *table;
+	Bitmapset *searched = NULL;
+	ListCell *cell;
+
+	if ((!IsA(scan, IndexScan) && !IsA(only, IndexOnlyScan)) ||
+		(table = rf_find_table(planner, node)) == NULL)
+		return NULL;
+	pull_varattnos((Node *) (IsA(scan, IndexScan) ? scan->indexqual : only->indexqual),
+				   INDEX_VAR, &searched);
+	if (bms_is_member(1 - FirstLowInvalidHeapAttributeNumber, searched))
+		return NULL;
+
+	foreach(cell, table->rel->indexlist)
+	{
+		const IndexOptInfo *index = lfirst(cell);
+
+		if (index->indexoid == (IsA(scan, IndexScan) ? scan->indexid : only->indexid))
+			return index->relam == BTREE_AM_OID ? index : NULL;
+	}
+	return NULL;
+}
+
+/*
+ * If a site is above such a scan, and its key has the index's first column, a list of one
+ * RfIndexSpec.
+ */
+List *
+rf_site_walked_index(const RfPlanner *planner, const RfSite *site)
+{
+	const IndexOptInfo *index = walked_index(planner, site->node);
+
+	for (int i = 0; index != NULL && i < site->use.ncolumns; i++)
+	{
+		const Var *column = (const Var *) site->table_exprs[i];
+		const RfKeyType *key = &site->use.columns[i].key;
+		RfIndexSpec *spec;
+
+		if (column == NULL || !IsA(column, Var) || column->varattno <= 0 ||
+			column->varattno != index->indexkeys[0] || !rf_key_hash_is_harmless(key) ||
+			!rf_key_fits_opfamily(key, index->opfamily[0], index->indexcollations[0]))
+			continue;
+		spec = palloc(sizeof(RfIndexSpec));
+		*spec = (RfIndexSpec){index->indexoid, 0, i};
+		return list_make1(spec);
+	}
+	return NIL;
 }
 
 /* Hooks into the planner, when the library is loaded. */

@@ -10,6 +10,7 @@
 extern RfTableNotes *rf_note_tables_in(RfTableNotes *notes);
 extern const RfTable *rf_find_table(const RfPlanner *planner, const RfNode *node);
 extern List *rf_site_indexes(const RfPlanner *planner, const RfSite *site);
+extern List *rf_site_walked_index(const RfPlanner *planner, const RfSite *site);
 extern void rf_indexes_init(void);
 
 #endif /* RF_INDEXES_H */

@@ -34,14 +34,15 @@ typedef struct RfNode
 	struct RfNode *parent;
 	List *children; /* of RfNode; a join's are indexed by RfSide */
 
-	Oid relid;			   /* the table that it scans, if any */
-	Index named_table;	   /* the range table index of that table or its topmost parent */
-	bool is_heap;		   /* the table is one */
-	bool is_heap_scan;	   /* a sequential scan that RuntimeFilterScan can replace */
-	bool has_index;		   /* the table has one */
-	bool has_partition;	   /* it or a node below it scans a partition */
-	bool has_foreign;	   /* or a foreign table */
-	bool has_unknown_cost; /* or does work that its cost may not begin to cover */
+	Oid relid;			/* the table that it scans, if any */
+	Index named_table;	/* the range table index of that table or its topmost parent */
+	bool is_heap;		/* the table is one */
+	bool is_heap_scan;	/* a sequential scan that RuntimeFilterScan can replace */
+	bool has_index;		/* the table has one */
+	bool has_checks;	/* it is a member of an Append, and its constraints may count */
+	bool has_partition; /* it or a node below it scans a partition, or has_checks */
+	bool has_foreign;	/* or a foreign table */
+	bool has_unknown_cost;	 /* or does work that its cost may not begin to cover */
 	bool has_unlisted_param; /* that extParam lacks */
 	bool in_gather;			 /* part of a parallel plan */
 	bool partial;			 /* each process returns a part of its rows */
@@ -57,7 +58,7 @@ typedef struct RfNode
 	RfLazyBool subtree_can_fail[2]; /* by past_blocking */
 	RfLazyBool has_side_effects;
 	List *equalities;					  /* of RfEquality, for a join */
-	struct RfKeySource *on_demand_source; /* for a nested loop */
+	struct RfKeySource *on_demand_source; /* for a join */
 
 	List *sites;		  /* accepted here */
 	List *sources;		  /* that collect its output */
@@ -85,8 +86,9 @@ typedef struct RfNode
 /* A column of a join key, somewhere on its way through the plan. */
 typedef struct RfKey
 {
-	int position;	 /* in the source's columns */
-	bool prune_only; /* must not be evaluated here; still good for pruning */
+	int position;	   /* in the source's columns */
+	bool prune_only;   /* must not be evaluated here; still good for pruning */
+	bool may_overflow; /* PostgreSQL's evaluator must not; see site_keys.c */
 	Expr *expr;
 	RfKeyType type;
 } RfKey;
@@ -109,7 +111,7 @@ typedef struct RfEquality
 
 typedef struct RfKeySource
 {
-	RfNode *join;
+	RfNode *join;			 /* or for RF_BUILD_TOP_N, a Sort */
 	RfNode *node;			 /* whose output has every key that can join */
 	RfNode *target;			 /* the input of the join that is filtered */
 	RfKeys keys;			 /* of node's output */
@@ -145,16 +147,24 @@ typedef struct RfSite
 {
 	RfKeySource *source;
 	RfNode *node;
-	int columns; /* bit i stands for position i */
+	const RfKeys *keys; /* of the node's output */
+	int columns;		/* bit i stands for position i */
 	RfUseSpec use;
 	Expr *table_exprs[RF_MAX_COLUMNS]; /* of a scanned table; NULL if not known */
 	struct RfSite *guard;			   /* needed if this site is accepted */
 	bool can_test_rows;				   /* and it would save work */
+	bool has_only_formulas;
 	bool accepted;
-	bool send;		  /* to a foreign server */
-	bool feeds_chain; /* too small to matter, unless it tightens another filter */
-	double share;	  /* of the rows that are expected to pass */
+	bool is_alternative; /* to another site, whose use points to its own */
+	bool waits;			 /* for its first row, before it gets the filter */
+	bool send;			 /* to a foreign server */
+	bool feeds_chain;	 /* too small to matter, unless it tightens another filter */
+	double share;		 /* of the rows that are expected to pass */
 } RfSite;
+
+/* Is its filter made of ranges, and not of keys that can be looked up one by one? */
+#define rf_tests_ranges(site) \
+	((site)->use.function != NULL || OidIsValid((site)->source->spec.bounded_type))
 
 /* One line of the answer to "why did my query get no filter?" */
 typedef struct RfDecision
@@ -205,8 +215,10 @@ typedef struct RfPlanner
 	RfEffort *effort;
 	bool too_deep; /* see depth.c */
 	List *scans;   /* of RfNode; the sequential ones */
-	List *joins;   /* of RfNode, each before those below it */
-	List *sources; /* of RfKeySource, in the same order */
+	List *cte_scans;
+	List *top_sorts; /* of RfNode; those that a Limit may bound */
+	List *joins;	 /* of RfNode, each before those below it */
+	List *sources;	 /* of RfKeySource, in the same order */
 
 	bool has_vector_scan;
 

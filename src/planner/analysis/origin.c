@@ -52,8 +52,14 @@ add_origins(List *origins, RfNode *node, const RfKey *key, bool reachable)
 	origins = lappend(origins, origin);
 	rf_charge_node(node);
 
-	if (node->children == NIL || !IsA(key->expr, Var) || rf_out_of_effort(node->planner))
+	if (node->children == NIL || rf_out_of_effort(node->planner))
 		return origins;
+
+	/* These return their input's columns as they are, so any key of theirs is its own. */
+	if (!IsA(key->expr, Var))
+		return IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort) ?
+				   add_origins(origins, linitial(node->children), key, reachable) :
+				   origins;
 
 	below.expr =
 		list_nth_node(TargetEntry, plan->targetlist, ((Var *) key->expr)->varattno - 1)

@@ -406,6 +406,33 @@ rf_is_invariant(RfPlanner *planner, const RfNode *node)
 	return !node->has_unlisted_param;
 }
 
+/*
+ * Do the session's settings, such as its time zone, stay as they are from a node's first
+ * row to its last?  If that rests on the executor not being suspended between two fetches
+ * from a cursor, *needs_full_run is set.
+ */
+bool
+rf_settings_hold(RfPlanner *planner, RfNode *node, bool *needs_full_run)
+{
+	RfNode *at_once = NULL; /* a node above it that runs once, and in one go */
+
+	for (; node->parent != NULL; node = node->parent)
+		if (rf_is_join(node->parent->plan))
+			at_once = NULL;
+		else if (at_once == NULL && rf_is_blocking(node->parent->plan))
+			at_once = node->parent;
+	if (node != planner->root)
+		at_once = NULL;
+
+	/* Writing a row runs defaults, constraints and triggers. */
+	if (planner->stmt->hasModifyingCTE ||
+		(at_once == NULL && planner->stmt->commandType != CMD_SELECT) ||
+		rf_has_side_effects(planner, at_once != NULL ? at_once : planner->root))
+		return false;
+	*needs_full_run |= at_once == NULL;
+	return true;
+}
+
 static bool
 has_row_security(Oid relid)
 {

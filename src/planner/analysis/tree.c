@@ -8,6 +8,7 @@
 #include "access/tableam.h"
 #include "access/transam.h"
 #include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
@@ -42,6 +43,17 @@ parallel_divisor(const Plan *gather)
 	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
 }
 
+/* Is it a child of an inherited table, or an arm of UNION ALL? */
+static bool
+is_appended(const RfNode *node)
+{
+	do
+		node = node->parent;
+	while (node != NULL && (IsA(node->plan, SubqueryScan) || IsA(node->plan, Result) ||
+							IsA(node->plan, Sort)));
+	return node != NULL && (IsA(node->plan, Append) || IsA(node->plan, MergeAppend));
+}
+
 static void
 describe_table(const RfPlanner *planner, RfNode *node, Index rti)
 {
@@ -53,7 +65,11 @@ describe_table(const RfPlanner *planner, RfNode *node, Index rti)
 	while (planner->parents[node->named_table] != NULL)
 		node->named_table = planner->parents[node->named_table]->parent_relid;
 	node->has_index = table->rd_rel->relhasindex;
-	node->has_partition = planner->parents[rti] != NULL && table->rd_rel->relispartition;
+	node->has_checks = table->rd_rel->relchecks > 0 && !IsA(node->plan, ForeignScan) &&
+					   constraint_exclusion != CONSTRAINT_EXCLUSION_OFF &&
+					   is_appended(node);
+	node->has_partition = node->has_checks || (planner->parents[rti] != NULL &&
+											   table->rd_rel->relispartition);
 	node->table_pages = table->rd_rel->relpages;
 	node->is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
 	node->is_heap_scan = node->is_heap && IsA(node->plan, SeqScan);
@@ -207,6 +223,10 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 		above.parent->children = lappend(above.parent->children, node);
 	if (rf_is_join(plan) && !above.has_provider)
 		planner->joins = lappend(planner->joins, node);
+	if (IsA(plan, CteScan))
+		planner->cte_scans = lappend(planner->cte_scans, node);
+	if (IsA(plan, Sort) && above.fraction < 1 && !above.has_provider)
+		planner->top_sorts = lappend(planner->top_sorts, node);
 	planner->last_node_id = Max(planner->last_node_id, plan->plan_node_id);
 	note_init_plans(planner, plan);
 

@@ -170,7 +170,7 @@ wins(const RfPlanner *planner, const RfTrade *trade, const List *sites)
 		double found_blocks;
 		double cost;
 
-		if (!site->use.test_rows || site->use.ncolumns != 1 ||
+		if (!site->use.test_rows || site->use.ncolumns != 1 || rf_tests_ranges(site) ||
 			is_on_column(site, trade->column) || rf_site_indexes(planner, site) == NIL ||
 			!estimate_lookups(trade, ((Var *) site->table_exprs[0])->varattno, keys,
 							  &found, &found_blocks))

@@ -84,18 +84,21 @@ group_sites(const List *sites)
 	return groups;
 }
 
-static void
-accept_site(RfSite *site)
+/* Adds a site to its node and its source, and with it the guard that it needs. */
+void
+rf_accept_site(RfSite *site)
 {
 	RfKeySource *source = site->source;
 
 	if (site->accepted)
 		return;
 	site->accepted = true;
+	site->waits = source->spec.after_row;
 	site->node->sites = lappend(site->node->sites, site);
 	source->sites = lappend(source->sites, site);
 
-	for (RfNode *node = site->node; node != source->join; node = node->parent)
+	for (RfNode *node = site->node; node != NULL && node != source->join;
+		 node = node->parent)
 	{
 		node->reduced = true;
 		node->filtered_in_run |= rf_build_can_repeat(source->spec.mode);
@@ -109,7 +112,7 @@ accept_site(RfSite *site)
 			site->guard->share = 1;
 			site->guard->feeds_chain = true;
 		}
-		accept_site(site->guard);
+		rf_accept_site(site->guard);
 	}
 }
 
@@ -172,6 +175,7 @@ judge_on_demand_filter(const RfKeySource *source, double table_rows, RfDecision 
 {
 	double benefit =
 		net_benefit(table_rows, rf_adaptive ? 1 : source->node->table_rows, 0);
+	bool is_loop = IsA(source->join->plan, NestLoop);
 	bool is_big = table_rows >= rf_bigtable_minsize_semijoin_reduction;
 
 	decision->setting = is_big ? "dynamic_semijoin_reduction_threshold" :
@@ -179,10 +183,13 @@ judge_on_demand_filter(const RfKeySource *source, double table_rows, RfDecision 
 	if (!is_big || benefit < rf_dynamic_semijoin_reduction_threshold)
 	{
 		decision->reason =
-			"too few rows to scan a nested loop's inner table for its keys";
+			is_loop ? "too few rows to scan a nested loop's inner table for its keys" :
+					  "too few rows to scan the other input's table again for its keys";
 		return (Verdict){.share = 1};
 	}
-	decision->reason = "built on demand, should the nested loop's lookups prove wasteful";
+	decision->reason =
+		is_loop ? "built on demand, should the nested loop's lookups prove wasteful" :
+				  "built on demand, should the hash table grow large";
 	return (Verdict){.test_rows = true, .share = 1, .rows = table_rows};
 }
 
@@ -250,14 +257,15 @@ feeds_join_directly(const RfSite *site)
 {
 	for (const RfNode *node = site->node->parent; node != site->source->join;
 		 node = node->parent)
-		if (rf_is_join(node->plan) || node->plan->qual != NIL || IsA(node->plan, Agg))
+		if (node == NULL || rf_is_join(node->plan) || node->plan->qual != NIL ||
+			IsA(node->plan, Agg))
 			return false;
 	return true;
 }
 
 /* A key that is dear to read waits for the scan's conditions, as it would in the join. */
-static void
-price_key(RfSite *site, double key_cost)
+void
+rf_price_key(RfSite *site, double key_cost)
 {
 	RfUseSpec *use = &site->use;
 
@@ -338,13 +346,15 @@ weigh_table(RfPlanner *planner, RfKeySource *source, const List *sites)
 		 */
 		if (storage && site->node->is_heap_scan && !site->node->may_stop_early)
 			use->indexes = rf_site_indexes(planner, site);
-		price_key(site, key_cost);
+		else if (in_time && verdict.test_rows && !site->node->is_heap_scan)
+			rf_plan_index_keys(planner, site);
+		rf_price_key(site, key_cost);
 
 		use->test_rows |= verdict.test_rows || use->is_guard;
 		site->send = storage && rf_remote_pushdown && rf_site_is_remote(site);
 		site->share = verdict.test_rows ? verdict.share : 1;
 		site->feeds_chain = verdict.small && verdict.test_rows;
-		accept_site(site);
+		rf_accept_site(site);
 		decision.site = site;
 	}
 

@@ -5,17 +5,24 @@
  * A hash join reads all of its inner input first, and a merge join all of a sorted outer
  * one, so their keys can be collected in passing.  Any other input comes too late to
  * filter its partner in that way; read_ahead.c and on_demand.c have two others.
+ *
+ * Besides its keys, a join's rows can give bounds on a key; see analysis/bounds.c.
  */
 #include "postgres.h"
 
 #include "base/settings.h"
+#include "planner/analysis/bounds.h"
 #include "planner/analysis/decisions.h"
 #include "planner/analysis/equality.h"
 #include "planner/analysis/keys.h"
+#include "planner/analysis/unmatched.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/key_sources.h"
 #include "planner/placement/on_demand.h"
 #include "planner/placement/read_ahead.h"
+
+/* Where a join has keys too, bounds from more rows are unlikely to add to them. */
+#define TARGET_ROWS_PER_BOUND 64
 
 /* The node whose rows the join reads in full before it reads its other input, or NULL. */
 static RfNode *
@@ -89,7 +96,7 @@ get_join_keys(RfPlanner *planner, RfNode *join, RfSide target, RfKeys keys[2],
 
 /* Says why an input gets no filter at all, or returns false. */
 static bool
-refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision)
+refuse(RfPlanner *planner, RfSide side, bool discards, bool has_key, RfDecision *decision)
 {
 	RfNode *target = rf_child(decision->join, side);
 	RfNode *input = rf_child(decision->join, rf_other_side(side));
@@ -101,9 +108,9 @@ refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision
 							!rf_dynamic_partition_pruning ? "dynamic_partition_pruning" :
 															"dynamic_semijoin_reduction";
 	}
-	else if (!rf_join_discards(((Join *) decision->join->plan)->jointype, side))
+	else if (!discards)
 		decision->reason = "outer or anti join: rows without a partner are returned";
-	else if (keys->count == 0)
+	else if (!has_key)
 		decision->reason =
 			IsA(decision->join->plan, NestLoop) &&
 					((NestLoop *) decision->join->plan)->nestParams != NIL ?
@@ -125,6 +132,55 @@ refuse(RfPlanner *planner, RfSide side, const RfKeys *keys, RfDecision *decision
 	return decision->reason != NULL;
 }
 
+static List *
+propose_keys(RfPlanner *planner, RfKeySource source, RfSide side, const RfKeys keys[2])
+{
+	RfSide other = rf_other_side(side);
+	RfProposal *second_scan;
+	List *proposals;
+
+	if (source.node != NULL)
+	{
+		source.keys = keys[other];
+		source.has_only_join_keys = true;
+		return list_make1(rf_make_proposal(&source, &keys[side]));
+	}
+
+	proposals = rf_propose_reading_ahead(planner, &source, rf_child(source.join, other),
+										 &keys[other], &keys[side]);
+	if (proposals == NIL && side == RF_INNER &&
+		(second_scan = rf_propose_second_scan(planner, source.join, keys)) != NULL)
+		return list_make1(second_scan);
+	return proposals;
+}
+
+/* Bounds are read from the join's input itself, or from what fills that. */
+static List *
+propose_bounds(RfPlanner *planner, RfKeySource source, RfNode *input,
+			   const RfBoundedKey *bounded, bool has_keys)
+{
+	if (source.node == NULL)
+	{
+		source.node = input;
+		while (IsA(source.node->plan, Hash) || IsA(source.node->plan, Material) ||
+			   IsA(source.node->plan, Sort))
+			source.node = linitial(source.node->children);
+		if (!rf_can_read_ahead(planner, &source, source.node))
+			return NIL;
+	}
+	if ((has_keys && rf_adaptive &&
+		 source.node->rows * TARGET_ROWS_PER_BOUND > source.target->largest_rows) ||
+		(bounded->needs_settings &&
+		 !rf_settings_hold(planner, source.join, &source.spec.needs_full_run)))
+		return NIL;
+
+	source.whole_key = false;
+	source.keys = bounded->bounds;
+	source.spec.bounded_type = bounded->key.type.type;
+	memcpy(source.spec.bounds, bounded->specs, sizeof(bounded->specs));
+	return list_make1(rf_make_proposal(&source, &(RfKeys){1, {bounded->key}}));
+}
+
 /*
  * Returns an RfProposal for each way to filter one input of a join by the keys of the
  * other.  If there is none, the reason is recorded.
@@ -139,9 +195,12 @@ rf_propose_sources(RfPlanner *planner, RfNode *join, RfSide side)
 	RfDecision decision = {.join = join, .source = input, .target = source.target};
 	bool is_usual_target =
 		source.node != NULL || (side == RF_INNER && !IsA(join->plan, HashJoin));
+	bool discards = rf_join_discards(((Join *) join->plan)->jointype, side);
 	RfProposal *on_demand;
+	List *bounded = NIL;
 	List *proposals;
 	RfKeys keys[2];
+	ListCell *cell;
 
 	/* Most joins of small tables end here, at no cost. */
 	if (source.target->largest_rows < rf_bigtable_minsize_semijoin_reduction &&
@@ -151,25 +210,27 @@ rf_propose_sources(RfPlanner *planner, RfNode *join, RfSide side)
 		return list_make1(on_demand);
 
 	get_join_keys(planner, join, side, keys, &source.whole_key);
-	if (refuse(planner, side, &keys[side], &decision))
+	if (discards)
+		bounded = rf_bounded_keys(planner, join, side);
+	else if (side == RF_OUTER)
+		source.spec.condition = rf_condition_on_partners(planner, join);
+	if (refuse(planner, side, discards || source.spec.condition != NULL,
+			   keys[side].count > 0 || bounded != NIL, &decision))
 	{
 		if (is_usual_target)
 			rf_decide(planner, decision);
 		return NIL;
 	}
-	if (source.node != NULL)
-	{
-		source.keys = keys[rf_other_side(side)];
-		source.has_only_join_keys = true;
-		source.spec.mode = input->plan->parallel_aware && IsA(input->plan, Hash) ?
-							   RF_BUILD_SHARED :
-							   RF_BUILD_PRIVATE;
-		return list_make1(rf_make_proposal(&source, &keys[side]));
-	}
 
-	source.spec.mode = RF_BUILD_READ_AHEAD;
-	proposals = rf_propose_reading_ahead(planner, &source, input,
-										 &keys[rf_other_side(side)], &keys[side]);
+	source.spec.mode = source.node == NULL ? RF_BUILD_READ_AHEAD :
+					   input->plan->parallel_aware && IsA(input->plan, Hash) ?
+											 RF_BUILD_SHARED :
+											 RF_BUILD_PRIVATE;
+	proposals = keys[side].count > 0 ? propose_keys(planner, source, side, keys) : NIL;
+	foreach(cell, bounded)
+		proposals =
+			list_concat(proposals, propose_bounds(planner, source, input, lfirst(cell),
+												  keys[side].count > 0));
 	if (proposals == NIL && is_usual_target)
 	{
 		decision.reason = "the other input is not read first, and is too large or "

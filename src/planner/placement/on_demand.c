@@ -1,11 +1,15 @@
 /*
  * on_demand.c
- *	  Sources for nested loops that look their keys up in an index.
+ *	  Sources that scan a table a second time, once that promises to pay.
  *
- * Such a loop is chosen for few outer rows, and is very slow if there are many after all.
- * If the inner table has conditions of its own, most lookups may be in vain.  So the loop
- * gets a second, sequential scan of that table, which the executor runs to build a filter
- * once the lookups have wasted more than it costs.
+ * A nested loop over index lookups is chosen for few outer rows, and is very slow if
+ *there are many after all. If the inner table has conditions of its own, most lookups may
+ *be in vain.  So the loop gets a second, sequential scan of that table, which the
+ *executor runs to build a filter once the lookups have wasted more than it costs.
+ *
+ * NOT EXISTS and LEFT JOIN may have to hash their larger input.  If the other cannot be
+ * read ahead, because each process of a parallel plan has only a part of it, its table is
+ * scanned in the same way.
  *
  * This is the one place where rows are read twice.  The key scan has only those
  * conditions that cannot fail, have no parameter and are known to be cheap, so under the
@@ -20,17 +24,22 @@
 #include "planner/analysis/equality.h"
 #include "planner/analysis/expense.h"
 #include "planner/analysis/keys.h"
+#include "planner/analysis/origin.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/on_demand.h"
 
-/* Those conditions of an index scan that hold for every lookup and are safe to repeat. */
+/* A hashed input with fewer rows for each key may well have no other keys. */
+#define LEAST_RATIO 16
+
+/* Those conditions of a scan that hold for every pass and are safe to repeat. */
 static List *
 own_conditions(const RfNode *node)
 {
 	const Plan *scan = node->plan;
-	List *indexed = IsA(scan, IndexScan) ?
-						((const IndexScan *) scan)->indexqualorig :
-						((const BitmapHeapScan *) scan)->bitmapqualorig;
+	List *indexed = IsA(scan, SeqScan) ? NIL :
+					IsA(scan, IndexScan) ?
+										 ((const IndexScan *) scan)->indexqualorig :
+										 ((const BitmapHeapScan *) scan)->bitmapqualorig;
 	List *conditions = NIL;
 	ListCell *cell;
 
@@ -83,18 +92,33 @@ make_key_scan(const RfNode *scan, List *conditions)
 	return plan;
 }
 
-/* The source for a join's outer input, if the join is of this kind; or else NULL. */
+/* The source's keys must be columns of its node's table. */
+static RfProposal *
+propose(RfKeySource *source, List *conditions, const RfKeys *target_keys)
+{
+	double cost = 0;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+		cost += rf_expr_cost(source->node, lfirst(cell));
+	for (RfKey *key = source->keys.keys; key < source->keys.keys + source->keys.count;
+		 key++)
+		cost += rf_encoding_cost(source->node, (Node *) key->expr, &key->type);
+	source->spec.mode = RF_BUILD_ON_DEMAND;
+	source->spec.key_scan_cost = rf_spec_cost(cost);
+	source->key_scan = make_key_scan(source->node, conditions);
+	return rf_make_proposal(source, target_keys);
+}
+
+/* The source for a join's outer input, if it is a loop over an index; or else NULL. */
 RfProposal *
 rf_propose_on_demand(RfPlanner *planner, RfNode *join)
 {
 	RfKeySource source = {.join = join,
 						  .node = rf_child(join, RF_INNER),
-						  .target = rf_child(join, RF_OUTER),
-						  .spec.mode = RF_BUILD_ON_DEMAND};
+						  .target = rf_child(join, RF_OUTER)};
 	RfKeys keys[2];
 	List *conditions;
-	double qual_cost = 0;
-	ListCell *cell;
 
 	/* A query that is over in a moment should not even set up more nodes. */
 	if (!IsA(join->plan, NestLoop) || ((NestLoop *) join->plan)->nestParams == NIL ||
@@ -115,13 +139,50 @@ rf_propose_on_demand(RfPlanner *planner, RfNode *join)
 	get_lookup_keys(join, source.node, keys);
 	if (keys[RF_INNER].count == 0)
 		return NULL;
-
-	foreach(cell, conditions)
-		qual_cost += rf_expr_cost(source.node, lfirst(cell));
 	source.keys = keys[RF_INNER];
-	for (RfKey *key = source.keys.keys; key < source.keys.keys + source.keys.count; key++)
-		qual_cost += rf_encoding_cost(source.node, (Node *) key->expr, &key->type);
-	source.spec.key_scan_cost = rf_spec_cost(qual_cost);
-	source.key_scan = make_key_scan(source.node, conditions);
-	return rf_make_proposal(&source, &keys[RF_OUTER]);
+	return propose(&source, conditions, &keys[RF_OUTER]);
+}
+
+static bool
+can_scan_again(const RfNode *node)
+{
+	return node->is_heap && (IsA(node->plan, SeqScan) || IsA(node->plan, IndexScan) ||
+							 IsA(node->plan, BitmapHeapScan));
+}
+
+/*
+ * The source for the hashed input of a join that returns all of its other input's rows,
+ * given the keys of both; or NULL.  It has the first key alone.
+ */
+RfProposal *
+rf_propose_second_scan(RfPlanner *planner, RfNode *join, const RfKeys keys[2])
+{
+	RfKeySource source = {.join = join, .target = rf_child(join, RF_INNER)};
+	RfKey key = keys[RF_OUTER].keys[0];
+	ListCell *cell;
+
+	if (!IsA(join->plan, HashJoin) ||
+		rf_join_discards(((Join *) join->plan)->jointype, RF_OUTER) || !enable_seqscan ||
+		!rf_may_filter_rows() || !rf_key_hash_is_harmless(&key.type) ||
+		rf_statement_hides_rows(planner))
+		return NULL;
+
+	foreach(cell, rf_find_origins(rf_child(join, RF_OUTER), &keys[RF_OUTER].keys[0]))
+	{
+		const RfOrigin *origin = lfirst(cell);
+		RfNode *node = origin->node;
+
+		key = origin->key;
+		key.expr = can_scan_again(node) ? rf_table_expr(node, key.expr) : NULL;
+		if (key.expr == NULL || !IsA(key.expr, Var) ||
+			((Var *) key.expr)->varattno <= 0 ||
+			node->rows * LEAST_RATIO > source.target->rows ||
+			list_length(own_conditions(node)) < list_length(node->plan->qual))
+			continue;
+		source.node = node;
+		source.keys = (RfKeys){1, {key}};
+		return propose(&source, own_conditions(node),
+					   &(RfKeys){1, {keys[RF_INNER].keys[0]}});
+	}
+	return NULL;
 }

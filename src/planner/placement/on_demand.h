@@ -1,6 +1,6 @@
 /*
  * on_demand.h
- *	  Sources for nested loops that look their keys up in an index.
+ *	  Sources that scan a table a second time, once that promises to pay.
  */
 #ifndef RF_ON_DEMAND_H
 #define RF_ON_DEMAND_H
@@ -8,5 +8,7 @@
 #include "planner/analysis/model.h"
 
 extern RfProposal *rf_propose_on_demand(RfPlanner *planner, RfNode *join);
+extern RfProposal *rf_propose_second_scan(RfPlanner *planner, RfNode *join,
+										  const RfKeys keys[2]);
 
 #endif /* RF_ON_DEMAND_H */

@@ -9,6 +9,8 @@
  *	  trace.c		finds the sites where their filter is legal;
  *	  timing.c		settles when it is built, which can rule sites out;
  *	  benefit.c		accepts the sites that pay.
+ *
+ * Then shared_ctes.c takes some of those filters further, and top_n.c adds its own.
  */
 #include "postgres.h"
 
@@ -19,7 +21,9 @@
 #include "planner/placement/benefit.h"
 #include "planner/placement/key_sources.h"
 #include "planner/placement/place.h"
+#include "planner/placement/shared_ctes.h"
 #include "planner/placement/timing.h"
+#include "planner/placement/top_n.h"
 #include "planner/placement/trace.h"
 
 #define TOO_DEEP "the plan is too deep for max_stack_depth to leave room for filters"
@@ -37,9 +41,10 @@ place_source(RfPlanner *planner, RfProposal *proposal)
 	else
 		for (int i = 0; i < target_keys->count; i++)
 		{
-			RfKeys single = {1, {target_keys->keys[i]}};
+			RfKeys *single = palloc(sizeof(RfKeys));
 
-			sites = list_concat(sites, rf_trace(planner, source, &single));
+			*single = (RfKeys){1, {target_keys->keys[i]}};
+			sites = list_concat(sites, rf_trace(planner, source, single));
 		}
 
 	if (sites != NIL && (sites = rf_choose_timing(source, sites)) == NIL)
@@ -111,4 +116,6 @@ rf_place_filters(RfPlanner *planner)
 	foreach(cell, planner->joins)
 		place_join(planner, lfirst(cell));
 	rf_drop_idle_chains(planner);
+	rf_filter_ctes(planner);
+	rf_place_top_n(planner);
 }

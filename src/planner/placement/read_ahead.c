@@ -62,16 +62,15 @@ blocks_better_filter(const RfKeySource *source, const RfNode *node)
 		   target->rows < target->largest_rows * SELECTIVE_SHARE;
 }
 
-static bool
-can_read_ahead(RfPlanner *planner, const RfKeySource *source, const RfOrigin *origin)
+/* May a node be read ahead for a source's target, and is it small enough? */
+bool
+rf_can_read_ahead(RfPlanner *planner, const RfKeySource *source, RfNode *node)
 {
-	RfNode *node = origin->node;
 	double rows = rf_surviving_rows(node);
 
 	/* Its rows are read once and serve every rescan, in this process alone. */
-	if (!origin->reachable || !IsA(origin->key.expr, Var) || node->partial ||
-		node->filtered_in_run || (rf_is_cache(node->plan) && !IsA(node->plan, Agg)) ||
-		may_be_marked(node))
+	if (node->partial || node->filtered_in_run ||
+		(rf_is_cache(node->plan) && !IsA(node->plan, Agg)) || may_be_marked(node))
 		return false;
 
 	if (rows * AHEAD_MIN_RATIO > source->target->largest_rows ||
@@ -104,7 +103,8 @@ best_origin(RfPlanner *planner, const RfKeySource *source, RfNode *input,
 
 		if ((best == NULL ||
 			 rf_surviving_rows(origin->node) <= rf_surviving_rows(best->node)) &&
-			can_read_ahead(planner, source, origin))
+			origin->reachable && !rf_expr_can_fail((Node *) origin->key.expr) &&
+			rf_can_read_ahead(planner, source, origin->node))
 			best = origin;
 
 		/* Further down there may be keys that the user must not learn of. */

@@ -7,6 +7,8 @@
 
 #include "planner/analysis/model.h"
 
+extern bool rf_can_read_ahead(RfPlanner *planner, const RfKeySource *source,
+							  RfNode *node);
 extern List *rf_propose_reading_ahead(RfPlanner *planner, RfKeySource *proposal,
 									  RfNode *input, const RfKeys *keys,
 									  const RfKeys *target_keys);

@@ -6,17 +6,26 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
+#include "access/sysattr.h"
 #include "access/table.h"
 #include "foreign/foreign.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
+#include "base/settings.h"
+#include "planner/analysis/indexes.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/storage.h"
+
+/* Should every key have its rows after all, their descents then add little to a scan. */
+#define LEAST_ROWS_PER_KEY 64
 
 /* Makes a partition's expression one of its parent, in the form that the catalog has. */
 static Node *
@@ -70,14 +79,67 @@ match_partition_key(const RfUseSpec *use, Node **exprs, PartitionKey key,
 		level->nkeys = 0;
 }
 
-/* An RfPruneLevel for each table above a partition whose key the filter knows. */
+/* An RfPruneLevel for each column of a site's key that its table's constraints mention.
+ */
+static List *
+match_constraints(const RfSite *site)
+{
+	Relation table = table_open(site->node->relid, NoLock);
+	const TupleConstr *constraints = RelationGetDescr(table)->constr;
+	Bitmapset *checked = NULL;
+	List *levels = NIL;
+
+	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
+		if (constraints->check[i].ccvalid)
+			pull_varattnos(stringToNode(constraints->check[i].ccbin), 1, &checked);
+	table_close(table, NoLock);
+
+	for (int i = 0; i < site->use.ncolumns; i++)
+	{
+		const Var *column = (const Var *) site->table_exprs[i];
+		RfPruneLevel *level;
+
+		if (column == NULL || !IsA(column, Var) || column->varattno <= 0 ||
+			!bms_is_member(column->varattno - FirstLowInvalidHeapAttributeNumber,
+						   checked))
+			continue;
+		level = palloc(sizeof(RfPruneLevel));
+		*level = (RfPruneLevel){.child = site->node->relid,
+								.nkeys = 1,
+								.columns = {i},
+								.checked_column = column->varattno};
+		levels = lappend(levels, level);
+	}
+	return levels;
+}
+
+/* Is a table above the one that a node scans partitioned by an expression? */
+bool
+rf_is_partitioned_by_expression(const RfNode *node)
+{
+	const RfPlanner *planner = node->planner;
+	bool found = false;
+
+	for (const AppendRelInfo *info = planner->parents[rf_scanned_table(node->plan)];
+		 info != NULL && !found; info = planner->parents[info->parent_relid])
+	{
+		Relation parent = table_open(info->parent_reloid, NoLock);
+
+		found = parent->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
+				RelationGetPartitionKey(parent)->partexprs != NIL;
+		table_close(parent, NoLock);
+	}
+	return found;
+}
+
+/* An RfPruneLevel for each way in which the filter may rule out a site's whole table. */
 List *
 rf_plan_pruning(const RfPlanner *planner, const RfSite *site)
 {
 	const RfUseSpec *use = &site->use;
 	Index rti = rf_scanned_table(site->node->plan);
 	Node *exprs[RF_MAX_COLUMNS];
-	List *levels = NIL;
+	List *levels = site->node->has_checks ? match_constraints(site) : NIL;
 
 	memcpy(exprs, site->table_exprs, sizeof(exprs));
 	for (AppendRelInfo *info; (info = planner->parents[rti]) != NULL;
@@ -98,6 +160,42 @@ rf_plan_pruning(const RfPlanner *planner, const RfSite *site)
 		table_close(parent, NoLock);
 	}
 	return levels;
+}
+
+/* Are all the rows of a guarded site's groups its own? */
+static bool
+feeds_groups_alone(const RfSite *site)
+{
+	const RfNode *node = site->node;
+
+	while (site->guard != NULL)
+		site = site->guard;
+	do
+		node = node->parent;
+	while (list_length(node->children) == 1 && !rf_is_gather(node->plan) &&
+		   node != site->node->parent);
+	return list_length(node->children) == 1 && node == site->node->parent;
+}
+
+/*
+ * Lets a site above an index scan give it the keys as a condition, if it can.  Processes
+ * that share a scan might not agree to.  And how many rows a policy removes must not tell
+ * how many have the keys.
+ */
+void
+rf_plan_index_keys(RfPlanner *planner, RfSite *site)
+{
+	RfUseSpec *use = &site->use;
+	const RfNode *node = site->node;
+
+	if (!node->has_index || node->plan->parallel_aware || rf_tests_ranges(site) ||
+		(use->guarded && !feeds_groups_alone(site)) || rf_statement_hides_rows(planner))
+		return;
+	use->indexes = rf_site_walked_index(planner, site);
+	if (use->indexes != NIL)
+		use->most_index_keys =
+			rf_adaptive ? (int) Min(node->rows / LEAST_ROWS_PER_KEY + 1, INT_MAX) :
+						  INT_MAX;
 }
 
 /* Does the site read plain columns of a postgres_fdw table? */

@@ -93,6 +93,18 @@ can_wait(const RfSite *site)
 	return true;
 }
 
+static List *
+waiting_sites(const List *sites)
+{
+	List *waiting = NIL;
+	ListCell *cell;
+
+	foreach(cell, sites)
+		if (can_wait(lfirst(cell)))
+			waiting = lappend(waiting, lfirst(cell));
+	return waiting;
+}
+
 /*
  * Would a node on the way to the site have to read its input again when the filter is
  * rebuilt, where PostgreSQL keeps its rows?
@@ -236,13 +248,20 @@ List *
 rf_choose_timing(RfKeySource *source, List *sites)
 {
 	RfBuildMode mode = source->spec.mode;
-	List *waiting = NIL;
+	List *waiting;
 	Cost exit;
-	ListCell *cell;
 
+	if (rf_adaptive)
+		sites = keep_rebuildable(source, sites);
+
+	/* A join that returns unmatched outer rows cannot be made to build first. */
+	if (source->spec.condition != NULL && !rf_builds_first(source->join->plan))
+	{
+		source->spec.after_row = true;
+		return waiting_sites(sites);
+	}
 	if (!rf_adaptive)
 		return sites;
-	sites = keep_rebuildable(source, sites);
 	if (sites == NIL || !comes_early(source))
 		return sites;
 	if (!rf_may_read_early(source->node,
@@ -257,9 +276,7 @@ rf_choose_timing(RfKeySource *source, List *sites)
 		!rf_may_read_early(source->node, source->target->plan->total_cost))
 		return NIL;
 
-	foreach(cell, sites)
-		if (can_wait(lfirst(cell)))
-			waiting = lappend(waiting, lfirst(cell));
+	waiting = waiting_sites(sites);
 	exit = rf_exit_cost(source->target, 0);
 	if (is_trifling(source->node, cpu_tuple_cost * rf_long_key_cost(source) / RF_ROW_COST,
 					list_length(waiting) < list_length(sites) ? if_needed : if_handy,

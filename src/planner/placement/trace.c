@@ -20,11 +20,9 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "utils/lsyscache.h"
 
 #include "base/costs.h"
 #include "base/settings.h"
@@ -34,6 +32,7 @@
 #include "planner/analysis/grouping.h"
 #include "planner/analysis/keys.h"
 #include "planner/analysis/safety.h"
+#include "planner/placement/site_keys.h"
 #include "planner/placement/trace.h"
 
 typedef struct Tracer
@@ -41,6 +40,7 @@ typedef struct Tracer
 	RfPlanner *planner;
 	RfKeySource *source;
 	List *sites;
+	RfNode *reader; /* of the CTE whose plan this is, if it is not the join's own */
 } Tracer;
 
 /* What the way from the join has been like. */
@@ -74,53 +74,9 @@ rely_on_full_run(RfKeySource *source, const RfNode *node)
 	return stopper != RF_STOPPED_BY_PLAN;
 }
 
-/* May the key be evaluated for rows that the join would not have asked for? */
-static bool
-key_can_move(Tracer *tracer, const RfKey *key)
-{
-	if (rf_expr_can_fail((Node *) key->expr))
-		return false;
-	return rf_key_hash_is_harmless(&key->type) ||
-		   (func_parallel(key->type.hashproc) == PROPARALLEL_SAFE &&
-			!rf_statement_hides_rows(tracer->planner));
-}
-
-static bool
-is_plain_column(const RfKey *key)
-{
-	return IsA(key->expr, Var) && ((Var *) key->expr)->varattno > 0;
-}
-
-/* Adds a key to a site, unless it cannot be evaluated there. */
-static void
-add_column(RfSite *site, const RfKey *output_key)
-{
-	RfUseSpec *use = &site->use;
-	RfKey key = *output_key;
-	bool in_table =
-		OidIsValid(site->node->relid) && rf_afford_projection(site->node, key.expr);
-
-	if (site->node->is_heap_scan)
-	{
-		if (!in_table || !rf_key_project(&key, site->node->plan->targetlist))
-			return;
-		use->after_quals |= !is_plain_column(&key) || !rf_key_hash_is_harmless(&key.type);
-	}
-
-	/* The join stops at a key's first NULL column, which may be what keeps it safe. */
-	if (key.prune_only ||
-		(key.position > use->ncolumns && rf_expr_can_fail((Node *) key.expr)))
-		site->can_test_rows = false;
-
-	site->columns |= 1 << key.position;
-	if (in_table)
-		site->table_exprs[use->ncolumns] =
-			site->node->is_heap_scan ? key.expr : rf_table_expr(site->node, key.expr);
-	use->columns[use->ncolumns++] = (RfColumn){key.expr, key.type};
-}
-
 static RfSite *
-add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
+add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys,
+		 bool as_ranges)
 {
 	RfSite *site;
 
@@ -134,18 +90,13 @@ add_site(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
 		(route->needs_guard || route->across_gather))
 		return NULL;
 
-	site = palloc0(sizeof(RfSite));
-	site->source = tracer->source;
-	site->node = node;
+	site = rf_make_site(tracer->source, node, keys, as_ranges);
 	site->guard = route->guard;
-	site->can_test_rows = true;
 	site->use.is_guard = route->needs_guard;
 	site->use.guarded = route->needs_guard || route->guard != NULL;
 	site->use.stay_close = route->stay_close;
 	site->use.across_gather = route->across_gather;
 	site->use.saving = RF_NODE_COST * (1 + route->crossed);
-	for (int i = 0; i < keys->count; i++)
-		add_column(site, &keys->keys[i]);
 
 	/* Below a guard, a filter on fewer columns could split a group that passes it. */
 	if (site->columns == 0 || (site->use.is_guard && !site->can_test_rows) ||
@@ -184,15 +135,38 @@ evaluable_keys(const RfKeys *keys)
 	return result;
 }
 
+/*
+ * A key that is best mapped back to ranges gets a site of its own.  Those pass more than
+ * the filter does, and less than a bloom, so they do not go with a guard.
+ */
+static void
+add_evaluated_sites(Tracer *tracer, RfNode *node, const Route *route, const RfKeys *keys)
+{
+	RfKeys *others = make_keys();
+
+	for (const RfKey *key = keys->keys; key < keys->keys + keys->count; key++)
+		if (route->guard == NULL && !route->needs_guard &&
+			rf_is_best_as_ranges(tracer->source, node, key, keys->count == 1))
+		{
+			RfKeys *single = make_keys();
+
+			rf_keys_add(single, key);
+			add_site(tracer, node, route, single, true);
+		}
+		else
+			rf_keys_add(others, key);
+	if (others->count > 0)
+		add_site(tracer, node, route, others, false);
+}
+
 static void
 add_scan_sites(Tracer *tracer, RfNode *node, const Route *route)
 {
 	const RfKeys *evaluable = evaluable_keys(route->keys);
 
-	if (evaluable->count > 0)
-		add_site(tracer, node, route, evaluable);
+	add_evaluated_sites(tracer, node, route, evaluable);
 	if (evaluable->count < route->keys->count && node->has_partition)
-		add_site(tracer, node, route, route->keys);
+		add_site(tracer, node, route, route->keys, false);
 }
 
 /* Could an expression fail between this node and the nearest guard or the join? */
@@ -201,21 +175,27 @@ way_up_can_fail(const Tracer *tracer, RfNode *node, const Route *route)
 {
 	RfNode *join = tracer->source->join;
 
-	for (; node != join; node = node->parent)
+	for (; node != join; node = node->parent != NULL ? node->parent : tracer->reader)
 	{
 		if (node == route->judged)
 			return route->judged_can_fail;
-		if (rf_node_can_fail(tracer->planner, node))
+		if (node == tracer->reader ? rf_expr_can_fail((Node *) list_make2(
+										 node->plan->targetlist, node->plan->qual)) :
+									 rf_node_can_fail(tracer->planner, node))
 			return true;
 		if (route->guard != NULL && node == route->guard->node)
 			return false;
 
 		/* A nested loop runs its inner input for each such row. */
-		if (IsA(node->parent->plan, NestLoop) &&
+		if (node->parent != NULL && IsA(node->parent->plan, NestLoop) &&
 			node == rf_child(node->parent, RF_OUTER) &&
 			rf_subtree_can_fail(tracer->planner, rf_child(node->parent, RF_INNER), true))
 			return true;
 	}
+
+	if (tracer->source->spec.condition != NULL ||
+		OidIsValid(tracer->source->spec.bounded_type))
+		return rf_node_can_fail(tracer->planner, join);
 
 	/* A hash join looks at nothing but the key of a row that has no partner. */
 	if (IsA(join->plan, HashJoin))
@@ -289,7 +269,8 @@ keys_of_input(Tracer *tracer, const RfNode *node, const RfKeys *keys, int varno,
 			!rf_key_project(&key, node->plan->targetlist) ||
 			!rf_expr_enter_input(&key.expr, varno))
 			continue;
-		key.prune_only |= holds_back && !key_can_move(tracer, &key);
+		if (holds_back)
+			rf_move_key(tracer->planner, &key);
 		rf_keys_add(result, &key);
 	}
 	return result;
@@ -352,7 +333,7 @@ add_transferred_keys(Tracer *tracer, RfNode *join, RfKeys *const own[2], RfSide 
 
 			if (!rf_key_transfer(&key, join, other) || !rf_afford_key(join, key.expr))
 				continue;
-			key.prune_only |= !key_can_move(tracer, &key);
+			rf_move_key(tracer->planner, &key);
 			rf_keys_add(keys, &key);
 		}
 	}
@@ -539,7 +520,7 @@ trace(Tracer *tracer, RfNode *node, Route route)
 
 	if (route.needs_guard)
 	{
-		guard = add_site(tracer, node, &route, route.keys);
+		guard = add_site(tracer, node, &route, route.keys, false);
 		if (guard == NULL)
 			return;
 		route.guard = guard;
@@ -557,7 +538,7 @@ trace(Tracer *tracer, RfNode *node, Route route)
 	evaluable = evaluable_keys(route.keys);
 	if (guard == NULL && route.crossed > 0 && evaluable->count > 0 &&
 		!IsA(node->plan, Hash))
-		add_site(tracer, node, &route, evaluable);
+		add_evaluated_sites(tracer, node, &route, evaluable);
 }
 
 /*
@@ -599,4 +580,22 @@ rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys)
 	if (tracer.sites != NIL)
 		rf_charge_source(source);
 	return rf_out_of_effort(planner) ? NIL : tracer.sites;
+}
+
+/*
+ * The same in the plan of a CTE, for a site above one of its scans.  A row there is
+ * doomed for that reader alone.
+ */
+List *
+rf_trace_cte(const RfSite *site, RfNode *cte)
+{
+	RfNode *reader = site->node;
+	Tracer tracer = {reader->planner, site->source, NIL, reader};
+	Route route = {.distance = 1, .crossed = 2};
+
+	route.keys = evaluable_keys(keys_of_input(
+		&tracer, reader, site->keys, (int) ((Scan *) reader->plan)->scanrelid, true));
+	if (route.keys->count > 0)
+		trace(&tracer, cte, route);
+	return rf_out_of_effort(reader->planner) ? NIL : tracer.sites;
 }

@@ -8,5 +8,6 @@
 #include "planner/analysis/model.h"
 
 extern List *rf_trace(RfPlanner *planner, RfKeySource *source, const RfKeys *keys);
+extern List *rf_trace_cte(const RfSite *site, RfNode *cte);
 
 #endif /* RF_TRACE_H */

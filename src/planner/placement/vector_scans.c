@@ -10,6 +10,7 @@
 
 #include "access/table.h"
 #include "jit/jit.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
@@ -105,11 +106,16 @@ is_big(const RfNode *node)
 		   node->table_rows * node->fraction >= least_rows * PARTITION_SHARE;
 }
 
-/* Once the big table is filtered, reading the small one is much of what is left. */
+/*
+ * Once the big table is filtered, reading the small one is much of what is left.  The
+ * planner takes any subquery to pass half of the rows.
+ */
 static bool
 gains_by_conditions(const RfNode *node)
 {
-	return 1 - node->rows / node->table_rows >= rf_dynamic_semijoin_reduction_threshold &&
+	return (1 - node->rows / node->table_rows >=
+				rf_dynamic_semijoin_reduction_threshold ||
+			contain_subplans((Node *) node->plan->qual)) &&
 		   (is_big(node) || (feeds_builder(node) && node->table_pages >= FEWEST_PAGES)) &&
 		   has_condition(node->planner, node->plan);
 }

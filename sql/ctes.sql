@@ -1,0 +1,52 @@
+-- A CTE drops the rows that none of its readers wants.
+\a\t
+\set with 'WITH s AS MATERIALIZED (SELECT * FROM sale) '
+\set by_shop 'SELECT sum(s.id) FROM s JOIN shop ON shop.id = shop_id WHERE region_id = 7'
+\set by_item 'SELECT sum(s.id) FROM s JOIN item ON item.id = item_id WHERE colour = 3'
+SELECT compare(:'with' || :'by_shop');
+SELECT compare(:'with' || :'by_shop' || ' UNION ALL ' || :'by_item', shape => 'Alternative To');
+SELECT compare(:'with' || format('SELECT (%s) AS a, (%s) AS b', :'by_shop', :'by_item'), shape => 'Alternative To');
+
+-- One reader has no keys, a function for a key, all rows to read, or keys that change or come from the CTE itself.
+SELECT compare(:'with' || :'by_shop' || ' UNION ALL ' || other) FROM unnest(ARRAY[
+  :'by_item' || ' AND item.id + 0 < 0',
+  'SELECT sum(s.id) FROM s JOIN region r ON s.id / 100 = r.id',
+  'SELECT sum(id) FROM s',
+  'SELECT sum(s.id) FROM s LEFT JOIN item ON item.id = item_id AND colour = 3',
+  'SELECT (SELECT sum(s.id) FROM s JOIN item ON item.id = item_id WHERE colour = r.id) FROM region r WHERE id < 2',
+  'SELECT sum(s.id) FROM s JOIN (SELECT id FROM s WHERE id < 5) early ON early.id = s.item_id',
+  'SELECT sum(s.id) FROM s JOIN item ON item.id = item_id WHERE colour = (SELECT min(amount) FROM s)'
+]) other;
+
+-- The keys go on through groups and joins, but not through LIMIT, side effects or recursion.
+SELECT compare(format('WITH RECURSIVE s AS MATERIALIZED (%s) %s UNION ALL %s', body, :'by_shop', :'by_item')) FROM unnest(ARRAY[
+  'SELECT shop_id, item_id, sum(id) AS id FROM sale GROUP BY 1, 2',
+  'SELECT shop_id, max(item_id) AS item_id, sum(id) AS id FROM sale GROUP BY 1',
+  'SELECT sale.* FROM sale LEFT JOIN refund USING (id)',
+  'SELECT * FROM sale ORDER BY id LIMIT 9000',
+  'SELECT * FROM sale WHERE random() < 2',
+  'SELECT * FROM sale WHERE id < 3000 UNION ALL SELECT id + 3000, shop_id + 1, item_id, amount FROM s WHERE id < 3000'
+]) body;
+
+-- A CTE that writes is left alone.
+SELECT compare('WITH s AS (UPDATE sale SET amount = 0 RETURNING *) ' || :'by_shop', 'SELECT sum(amount) FROM sale');
+
+-- Workers get all the filters.
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SELECT compare('WITH s AS MATERIALIZED (SELECT * FROM sale WHERE amount >= 0) ' || :'by_shop' || ' UNION ALL ' || :'by_item',
+               shape => '^(?=.*Gather).*Alternative To');
+COMMIT;
+
+-- A CTE as the source of keys.
+SELECT compare($$ WITH few AS (SELECT id FROM shop WHERE region_id = 7)
+                  SELECT (SELECT sum(sale.id) FROM sale JOIN few ON few.id = shop_id), (SELECT count(*) FROM few) $$);
+
+-- Nothing is read ahead for a reader that may stop early.
+SET runtime_filter.adaptive = on;
+SELECT compare(:'with' || :'by_shop' || ' UNION ALL ' || :'by_item', shape => 'Alternative To');
+SELECT compare(:'with' || 'SELECT EXISTS (SELECT FROM s JOIN shop ON shop.id = shop_id WHERE region_id = 7) UNION ALL SELECT ('
+               || :'by_item' || ') > 0', shape => '^(?!.*Alternative To)') ~ '^same(?!.*WRONG)';

@@ -1,0 +1,57 @@
+-- A filter's keys become a condition of an index scan that would read the whole table.
+\a\t
+CREATE TABLE entry WITH (autovacuum_enabled = off) AS
+  SELECT id, nullif(shop_id, 0) AS shop_id, md5(shop_id::text) AS code, amount FROM sale;
+CREATE INDEX entry_shop ON entry (shop_id, id DESC);
+CREATE INDEX entry_code ON entry (code DESC, id);
+VACUUM ANALYZE entry;
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SET enable_hashagg = off;
+SET runtime_filter.vector_conditions = off;
+
+-- Says how many rows the index scan of "entry" has returned.
+CREATE FUNCTION walked(statement text) RETURNS text
+RETURN split_part(compare(statement), ' | ', 1) || ' | ' || (
+  SELECT format('%s read by %s', round(sum((node ->> 'Actual Rows')::numeric * (node ->> 'Actual Loops')::numeric), -1),
+                min(node ->> 'Node Type'))
+  FROM jsonb_path_query(plan_of(statement), 'strict $.** ? (@."Relation Name" == "entry")') node);
+
+\set shops '(SELECT id::int8, md5(id::text) AS code FROM shop WHERE region_id = 7 OFFSET 0) s'
+SELECT walked(format('SELECT e.* FROM %s JOIN (%s) e ON e.shop_id = s.id', :'shops', rows)) FROM unnest(ARRAY[
+  'SELECT DISTINCT ON (shop_id) * FROM entry ORDER BY shop_id, id DESC',
+  'SELECT DISTINCT ON (shop_id) * FROM entry ORDER BY shop_id DESC, id',
+  'SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY shop_id ORDER BY id DESC) AS n FROM entry) e WHERE n = 1',
+  'SELECT shop_id, max(id) FROM entry GROUP BY shop_id',
+  'SELECT shop_id, 20 / count(*) AS share FROM entry GROUP BY shop_id',
+  'SELECT shop_id, max(id) FROM entry WHERE id > (SELECT 9999) GROUP BY shop_id',
+  'SELECT shop_id, max(id) FROM entry WHERE shop_id > 499 GROUP BY shop_id',
+  'SELECT shop_id, row_number() OVER (ORDER BY shop_id, id DESC) FROM entry'
+]) rows;
+\set by_code 'SELECT e.* FROM ' :shops ' JOIN (SELECT code, 20 / count(*) AS share FROM entry GROUP BY code) e USING (code)'
+SELECT walked(:'by_code');
+
+-- Without the list of keys, and in a serializable transaction, the scan is PostgreSQL's.
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT walked(:'by_code');
+COMMIT;
+BEGIN;
+SET LOCAL runtime_filter.dynamic_partition_pruning_max_event_size = 0;
+SELECT walked(:'by_code');
+COMMIT;
+
+-- Rescans with other keys, with none, and with too many to list.
+SET runtime_filter.dynamic_partition_pruning_max_event_size = '1kB';
+SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id FROM shop WHERE id < n OFFSET 0) s
+                         JOIN (SELECT shop_id, max(id) AS latest FROM entry WHERE id >= n GROUP BY 1) e ON shop_id = s.id)
+                 FROM unnest('{11, 21, 0, 400, 11}'::int[]) n $$);
+RESET runtime_filter.dynamic_partition_pruning_max_event_size;
+
+-- A merge join marks and restores its place among them.
+SET enable_hashjoin = off;
+SET enable_mergejoin = on;
+SET enable_material = off;
+SELECT walked('SELECT e.id, r.id AS refund FROM (SELECT * FROM refund WHERE shop_id % 100 = 7 OFFSET 0) r JOIN entry e USING (shop_id)');
+
+DROP FUNCTION walked;
+DROP TABLE entry;
