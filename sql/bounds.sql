@@ -46,10 +46,9 @@ SELECT compare('SELECT id FROM reading JOIN shift ON id BETWEEN low AND high AND
 
 -- More ranges than memory allows are merged.
 SET work_mem = '64kB';
-SET join_collapse_limit = 1;
-SELECT compare($$ SELECT count(*) FROM sale JOIN (SELECT id * 2 AS low, id % 1000 AS n FROM sale WHERE id < 2000 OFFSET 0) s
-                  ON shop_id = n AND sale.id BETWEEN low AND low $$);
-RESET join_collapse_limit;
+CREATE TABLE slot AS SELECT id * 2 AS low, id % 1000 AS n FROM sale WHERE id < 2000;
+ANALYZE slot;
+SELECT compare('SELECT id FROM sale JOIN slot ON shop_id = n AND id BETWEEN low AND low');
 RESET work_mem;
 
 -- Partitions, indexes, rescans and workers.
@@ -73,4 +72,4 @@ SELECT compare('SELECT id FROM reading JOIN shift ON moment BETWEEN starts AND e
 SELECT compare($$ SELECT count(*) FROM sale JOIN reading r ON r.id = shop_id AND sale.id BETWEEN r.sensor AND r.id $$,
                shape => 'Gather') ~ '^same.*ranges';
 
-DROP TABLE reading, shift, banded;
+DROP TABLE reading, shift, slot, banded;

@@ -37,6 +37,12 @@ INSERT INTO log_unchecked VALUES (8);
 ALTER TABLE log_unchecked ADD CONSTRAINT late CHECK (id > 5000) NOT VALID;
 SELECT pruned(:'query');
 
+-- Nor does one that is not enforced, in the versions that have those.
+SELECT 'ALTER TABLE log_unchecked ADD CHECK (id > 6000) ' ||
+       CASE WHEN :SERVER_VERSION_NUM >= 180000 THEN 'NOT ENFORCED' ELSE 'NOT VALID' END AS add_check \gset
+:add_check;
+SELECT pruned(:'query');
+
 -- One that is not inherited holds for the parent's own rows alone.
 INSERT INTO log VALUES (-1);
 ALTER TABLE log ADD CHECK (id < 0) NO INHERIT;

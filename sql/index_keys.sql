@@ -40,12 +40,28 @@ SET LOCAL runtime_filter.dynamic_partition_pruning_max_event_size = 0;
 SELECT walked(:'by_code');
 COMMIT;
 
+-- So it is under a policy, whose count of removed rows would tell how many have the keys.
+ALTER TABLE entry ENABLE ROW LEVEL SECURITY;
+SELECT walked(:'by_code');
+ALTER TABLE entry DISABLE ROW LEVEL SECURITY;
+
 -- Rescans with other keys, with none, and with too many to list.
 SET runtime_filter.dynamic_partition_pruning_max_event_size = '1kB';
 SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id FROM shop WHERE id < n OFFSET 0) s
                          JOIN (SELECT shop_id, max(id) AS latest FROM entry WHERE id >= n GROUP BY 1) e ON shop_id = s.id)
                  FROM unnest('{11, 21, 0, 400, 11}'::int[]) n $$);
 RESET runtime_filter.dynamic_partition_pruning_max_event_size;
+
+-- Keys that come after the scan's first row: in each direction, and with a second column that removes rows of a listed key.
+BEGIN;
+SET LOCAL runtime_filter.adaptive = on;
+SET LOCAL enable_seqscan = on;
+SET LOCAL enable_sort = off;
+SELECT walked(format('WITH s AS MATERIALIZED (SELECT id FROM shop WHERE region_id = 7)
+                      SELECT e.id FROM (SELECT * FROM entry WHERE amount >= 0 ORDER BY %s OFFSET 0) e JOIN s ON %s', sorting, keys))
+FROM (VALUES ('shop_id', 's.id = shop_id'), ('shop_id DESC', 's.id = shop_id'), ('code DESC', 'md5(s.id::text) = code'),
+             ('code', 'md5(s.id::text) = code'), ('shop_id', 's.id - 6 = shop_id AND s.id - 6 = e.id')) v (sorting, keys);
+ROLLBACK;
 
 -- A merge join marks and restores its place among them.
 SET enable_hashjoin = off;

@@ -18,13 +18,17 @@ SET parallel_tuple_cost = 0;
 SELECT compare('SELECT sale.id FROM sale LEFT JOIN shop ON shop.id = shop_id WHERE coalesce(region_id, -1) = 7',
                shape => '^(?=.*Gather).*Keys Where') ~ '^same 1000 rows \| exact \| sale: \d+% removed$';
 
--- An input that is too large to be read ahead, or of which each process has a part, has its table scanned again.
--- A correlated condition keeps PostgreSQL from hashing that input instead.
+-- An input that each process has only a part of cannot be read ahead, so its table is scanned again.
+-- A key that seems to have one value keeps PostgreSQL from hashing that input instead.
 CREATE TABLE crowd AS SELECT i AS id, i % 1000 AS club FROM generate_series(0, 29999) i;
-VACUUM ANALYZE crowd;
 ALTER TABLE crowd ALTER id SET (n_distinct = 1);
-ANALYZE crowd;
-SET work_mem = '1GB';
+VACUUM ANALYZE crowd;
+SELECT compare('SELECT id FROM crowd WHERE club = 7 AND NOT EXISTS (SELECT FROM sale WHERE sale.id = crowd.id)',
+               shape => '"On Demand": true');
+SELECT compare('SELECT id, amount FROM crowd LEFT JOIN sale USING (id) WHERE club = 7', shape => '"On Demand": true');
+
+-- With "adaptive" on, only once enough has been hashed to pay for that: here, never.
+SET runtime_filter.adaptive = on;
 SELECT compare('SELECT id FROM crowd WHERE club = 7 AND NOT EXISTS (SELECT FROM sale WHERE sale.id = crowd.id)',
                shape => '"On Demand": true');
 DROP TABLE crowd;

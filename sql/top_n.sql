@@ -41,6 +41,18 @@ SELECT compare('SELECT id FROM score ORDER BY exact DESC, id LIMIT 10') ~ '^same
 SELECT compare('SELECT id FROM score ORDER BY maybe DESC, id DESC LIMIT 30') ~ '^same 30 rows \| min/max';
 SET runtime_filter.column_cache = off;
 
+-- Rows that a policy hides neither set the bound nor count as removed by it.
+CREATE ROLE regress_top_reader;
+GRANT SELECT ON score TO regress_top_reader;
+ALTER TABLE score ENABLE ROW LEVEL SECURITY;
+CREATE POLICY low ON score USING (points < 2500);
+SET ROLE regress_top_reader;
+SELECT compare('SELECT id FROM score ORDER BY points DESC, id LIMIT 10');
+RESET ROLE;
+DROP OWNED BY regress_top_reader;
+DROP ROLE regress_top_reader;
+ALTER TABLE score DISABLE ROW LEVEL SECURITY;
+
 -- Each process has a bound of its own.
 SET max_parallel_workers_per_gather = 2;
 SET min_parallel_table_scan_size = 0;

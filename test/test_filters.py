@@ -176,6 +176,15 @@ class FilterTest(unittest.TestCase):
         """)
         self.assertEqual(verdicts, ["bloom|t|t", "exact|t|t", "min/max|t|t"])
 
+    def test_ranges_hold_all_their_codes_and_within_the_limit_no_others(self) -> None:
+        verdicts = self.session.run(f"""
+            SELECT DISTINCT count_in_ranges(keys, length, most, keys) = n,
+                length > 0 OR most < n OR count_in_ranges(keys, length, most, others) = 0
+            FROM sample, unnest(ARRAY[0, 5, {GREATEST}]) length, unnest(ARRAY[1, 3, 100, 5000]) most
+            WHERE n BETWEEN 1 AND 5000
+        """)
+        self.assertEqual(verdicts, ["t|t"])
+
     def test_key_lists_hold_every_key_or_the_bounds(self) -> None:
         for type_name in ("int8", "text", "numeric"):
             with self.subTest(type_name):

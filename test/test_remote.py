@@ -36,6 +36,15 @@ class RemoteTest(ShardTestCase):
         self.assert_fetches(self.check(f"{JOIN} WHERE shop.id BETWEEN 480 AND 519"), 0.05,
                             "min/max", "min/max")
 
+    def test_ranges_travel_as_plain_bounds(self) -> None:
+        """No release can read an image of them."""
+        self.add_option("extensions 'runtime_filter'")
+        self.session.run("SET enable_nestloop = on")
+        for keys in ("shop_id + 5 = shop.id", "shop_id BETWEEN shop.id - 5 AND shop.id"):
+            with self.subTest(keys):
+                run = self.check(f"SELECT sale.id FROM sale JOIN shop ON {keys} WHERE shop.id IN (490, 519)")
+                self.assert_fetches(run, 0.05, "min/max", "min/max")
+
     def test_never_a_range_of_text(self) -> None:
         self.session.run(NO_KEY_LIST)
         run = self.check("SELECT sale.id FROM sale JOIN shop USING (name) WHERE region_id = 7")

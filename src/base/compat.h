@@ -40,9 +40,10 @@
 #define JOIN_RIGHT_SEMI ((JoinType) 101)
 #endif
 
-/* The same for a node type. */
+/* The same for node types; no two of these may be in one switch. */
 #if PG_VERSION_NUM < 170000
 #define T_JsonExpr T_Invalid
+#define T_WindowFuncRunCondition T_Invalid
 #endif
 
 /* Before 16, a custom scan's expressions are first compiled for a virtual slot. */

@@ -14,6 +14,7 @@
 typedef struct RfDemand
 {
 	double work_left;	 /* as a multiple of what it has done */
+	bool is_measured;	 /* otherwise that is a guess */
 	int64 since;		 /* the buffer clock when it started, or was last rescanned */
 	int64 rows_rejected; /* so far, by quals that the filter would come before */
 	int64 rows_returned; /* so far */

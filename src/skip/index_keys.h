@@ -14,10 +14,16 @@ typedef struct RfIndexKeys
 {
 	ScanKey key;		  /* once the scan has had one of ours */
 	const RfProbe *probe; /* whose keys it has now, or NULL */
-	uint64 generation;	  /* of those */
+	uint64 generation;	  /* of those, or 0 if it has only some */
+	bool is_marked;		  /* set by the owner: a merge join may go back in the scan */
+	bool is_late;		  /* there may be keys that came after its start */
+	int rows_to_wait;	  /* before they are looked at again */
 } RfIndexKeys;
 
 extern void rf_choose_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes,
 								 int nprobes);
+extern void rf_note_late_keys(RfIndexKeys *state, const RfProbe *probe);
+extern void rf_catch_up_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes,
+								   int nprobes, TupleTableSlot *slot);
 
 #endif /* RF_INDEX_KEYS_H */

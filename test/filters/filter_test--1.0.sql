@@ -25,6 +25,10 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION widen(codes int8[], width int, base int8, portable bool) RETURNS int8[]
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
+-- How many codes pass a filter of the ranges that go so far beyond each start, merged down to the limit.
+CREATE FUNCTION count_in_ranges(starts int8[], length int8, most int, codes int8[]) RETURNS int
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 -- For how many codes the filter may have a key in the range from so far below the code to so far above.
 CREATE FUNCTION count_overlapping(image bytea, codes int8[], below int8, above int8) RETURNS int
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

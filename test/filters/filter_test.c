@@ -27,6 +27,7 @@ PG_MODULE_MAGIC;
 
 PG_FUNCTION_INFO_V1(make_filter);
 PG_FUNCTION_INFO_V1(count_passing);
+PG_FUNCTION_INFO_V1(count_in_ranges);
 PG_FUNCTION_INFO_V1(kernels_agree);
 PG_FUNCTION_INFO_V1(codes_in_range);
 PG_FUNCTION_INFO_V1(codes_in_bitmap);
@@ -168,6 +169,31 @@ count_passing(PG_FUNCTION_ARGS)
 	int count = 0;
 
 	rf_filter_open_image(&filter, PG_GETARG_BYTEA_PP(0));
+	for (int i = 0; i < codes.count; i += BATCH)
+		count += count_batch(&filter, codes.values + i, Min(BATCH, codes.count - i));
+	PG_RETURN_INT32(count);
+}
+
+Datum
+count_in_ranges(PG_FUNCTION_ARGS)
+{
+	Codes starts = codes_of(PG_GETARG_ARRAYTYPE_P(0));
+	int64 length = PG_GETARG_INT64(1);
+	Codes codes = codes_of(PG_GETARG_ARRAYTYPE_P(3));
+	RfRangeSet *set = rf_range_set_create(PG_GETARG_INT32(2));
+	RfFilter filter;
+	int count = 0;
+
+	meter_start(PG_INT32_MAX);
+	for (int i = 0; i < starts.count; i++)
+		rf_range_set_add(
+			set, (RfCodeRange){starts.values[i],
+							   Min(starts.values[i], PG_INT64_MAX - length) + length});
+	rf_range_set_finish(set);
+	if (set->count > set->limit)
+		elog(ERROR, "%d ranges are over the limit", set->count);
+
+	rf_filter_open_local_image(&filter, rf_filter_of_ranges(set, &filter));
 	for (int i = 0; i < codes.count; i += BATCH)
 		count += count_batch(&filter, codes.values + i, Min(BATCH, codes.count - i));
 	PG_RETURN_INT32(count);

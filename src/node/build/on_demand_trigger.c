@@ -78,6 +78,19 @@ loop_work_left(const RfTrigger *trigger, RfDemand demand)
 	return earlier * RF_SOME_DEMAND.work_left + (1 - earlier) * demand.work_left;
 }
 
+/* The planner's estimate is believed for as many rows again as there have been. */
+static double
+rows_to_be_hashed(const PlanState *join, RfDemand demand)
+{
+	double returned = (double) demand.rows_returned;
+
+	if (demand.is_measured)
+		return returned * demand.work_left;
+	return Min(
+		Max(innerPlan(join->plan)->plan_rows - returned, returned * demand.work_left),
+		returned);
+}
+
 /* Should the filter be built now, for a scan that asks for it? */
 bool
 rf_trigger_fires(RfTrigger *trigger, const PlanState *join, ScanState *key_scan,
@@ -102,8 +115,8 @@ rf_trigger_fires(RfTrigger *trigger, const PlanState *join, ScanState *key_scan,
 	if (trigger->scan_cost == 0)
 		trigger->scan_cost = scan_cost(trigger, key_scan);
 	if (IsA(join, HashJoinState))
-		return (double) demand.rows_returned * demand.work_left * RF_BUILD_COST / 2 >=
-			   trigger->scan_cost * SAFETY_FACTOR;
+		to_be_wasted = rows_to_be_hashed(join, demand) * RF_BUILD_COST / 2;
 	return to_be_wasted >= trigger->scan_cost * SAFETY_FACTOR ||
-		   work * Max(work_left, 1) * TRIFLING_SHARE >= trigger->scan_cost;
+		   (IsA(join, NestLoopState) &&
+			work * Max(work_left, 1) * TRIFLING_SHARE >= trigger->scan_cost);
 }

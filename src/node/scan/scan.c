@@ -106,6 +106,7 @@ demand_for(const RfScanState *state, const RfUseSpec *use)
 		return demand;
 	demand.work_left =
 		Min(1 / scan->source->methods->progress(scan->source) - 1, MOST_WORK_LEFT);
+	demand.is_measured = true;
 	demand.since = state->start;
 	demand.rows_rejected = use->after_quals ? 0 : scan->steps.rows_rejected;
 	return demand;
@@ -150,6 +151,7 @@ poll_filters(RfScanState *state)
 		enlist_probe(state, probe);
 		is_waiting |= probe->is_held;
 		skip_by_filters(state);
+		rf_note_late_keys(&state->index_keys, probe);
 		state->poll_interval = 0;
 	}
 
@@ -355,6 +357,9 @@ exec_wrapper(PlanState *node)
 		rf_reset_if_used(node->ps_ExprContext);
 		if (passes)
 			return slot;
+		if (unlikely(state->index_keys.is_late))
+			rf_catch_up_index_keys(&state->index_keys, outerPlanState(node),
+								   state->probes, state->nprobes, slot);
 	}
 }
 
@@ -373,6 +378,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	{
 		rf_wrapper_begin(&node->ss.ps, eflags);
 		node->ss.ps.ExecProcNode = exec_wrapper;
+		state->index_keys.is_marked = (eflags & EXEC_FLAG_MARK) != 0;
 		return;
 	}
 	if (!RF_CAN_CHOOSE_SCAN_SLOT)

@@ -11,6 +11,7 @@
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
+#include "batch/operations.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/estimate.h"
 #include "planner/analysis/keys.h"
@@ -133,6 +134,18 @@ source_distinct(RfKeySource *source, int position)
 	return source->distinct[position];
 }
 
+/* Has a formula about as many values as its first column? */
+static bool
+keeps_values_apart(const Expr *formula)
+{
+	const List *args;
+	Oid function;
+
+	return !rf_read_call(formula, &function, &args) ||
+		   (rf_integer_operation(function) != RF_DIVIDE &&
+			rf_integer_operation(function) != RF_MODULO);
+}
+
 /* The distinct values of one column of the sites' filter in their table, or 0. */
 static double
 target_distinct(RfPlanner *planner, const List *sites, int i)
@@ -162,10 +175,9 @@ target_distinct(RfPlanner *planner, const List *sites, int i)
 		return analyzed ? distinct : 0;
 	}
 
-	/* Most formulas have about as many values as their first column. */
 	column = (Var *) largest->table_exprs[i];
 	if (column != NULL && !IsA(column, Var) && largest->node->is_heap_scan &&
-		largest->has_only_formulas)
+		largest->has_only_formulas && keeps_values_apart((Expr *) column))
 		column = linitial(pull_var_clause((Node *) column, 0));
 	if (column == NULL || !IsA(column, Var))
 		return 0;

@@ -204,6 +204,7 @@ step_is_total(Node *node)
 		case T_CaseTestExpr:
 		case T_GroupingFunc:
 		case T_SortGroupClause:
+		case T_WindowFuncRunCondition:
 			return true;
 		case T_FuncExpr:
 			return call_is_total(((FuncExpr *) node)->funcid, ((FuncExpr *) node)->args);
