@@ -44,6 +44,10 @@ SELECT compare($$ SELECT id FROM reading JOIN (VALUES (10), (2147483647)) v (low
 SELECT compare('SELECT id FROM reading JOIN shift ON sensor = n AND id BETWEEN low AND high');
 SELECT compare('SELECT id FROM reading JOIN shift ON id BETWEEN low AND high AND random() < 2');
 
+-- An input that can fail is not read for the bounds until the other has a row.
+SELECT compare('SELECT s.id FROM sale s JOIN item i ON s.id BETWEEN i.id AND i.id + 3 WHERE 10 / colour > 0 AND amount + 0 < 0');
+SELECT compare('SELECT s.id FROM sale s JOIN item i ON s.id BETWEEN i.id AND i.id + 3 WHERE 10 / (colour + 1) > 5');
+
 -- More ranges than memory allows are merged.
 SET work_mem = '64kB';
 CREATE TABLE slot AS SELECT id * 2 AS low, id % 1000 AS n FROM sale WHERE id < 2000;

@@ -28,8 +28,24 @@ SELECT compare(format('WITH RECURSIVE s AS MATERIALIZED (%s) %s UNION ALL %s', b
   'SELECT * FROM sale WHERE id < 3000 UNION ALL SELECT id + 3000, shop_id + 1, item_id, amount FROM s WHERE id < 3000'
 ]) body;
 
+-- Nor is an input read ahead that might fail, depends on a setting, or is filtered by way of the CTE itself.
+SELECT compare(:'with' || format('SELECT CASE WHEN (SELECT count(*) FROM region) > 0 THEN (%s) ELSE (%s) END',
+                                 :'by_shop', :'by_item' || ' AND 10 / (colour - 3) = 0'));
+SET regress.colour = 1;
+SELECT compare(:'with' || format($$ SELECT (%s) AS a, set_config('regress.colour', '3', true), (%s) AS b $$, :'by_shop',
+                                 replace(:'by_item', '3', $$current_setting('regress.colour')::int$$)));
+BEGIN;
+SET LOCAL enable_nestloop = on;
+SET LOCAL join_collapse_limit = 1;
+SET LOCAL from_collapse_limit = 1;
+SELECT compare(:'with' || :'by_shop' || $$ UNION ALL
+  SELECT count(*) FROM (s JOIN item ON item.id = s.item_id AND item.id < 30)
+  JOIN (SELECT amount FROM s JOIN shop ON shop.id = shop_id WHERE shop.id < 3) x ON item.colour > x.amount $$);
+COMMIT;
+
 -- A CTE that writes is left alone.
-SELECT compare('WITH s AS (UPDATE sale SET amount = 0 RETURNING *) ' || :'by_shop', 'SELECT sum(amount) FROM sale');
+CREATE TEMP TABLE draft AS TABLE sale;
+SELECT compare('WITH s AS (UPDATE draft SET amount = 0 RETURNING *) ' || :'by_shop', 'SELECT sum(amount) FROM draft');
 
 -- Workers get all the filters.
 BEGIN;

@@ -46,6 +46,20 @@ SET enable_hashjoin = off;
 SET enable_mergejoin = on;
 SELECT compare('SELECT id FROM parcel p JOIN wanted w ON lower(p.code) = lower(w.code)', shape => 'Merge Join');
 
-DROP TABLE parcel, wanted;
+-- A key that depends on a setting is not read ahead, as the join may evaluate it under another.
+CREATE TABLE dated AS SELECT to_char(day, format) AS label
+FROM parcel, unnest('{YYYY-MM-DD, DD.MM.YYYY}'::text[]) format;
+ANALYZE dated;
+BEGIN;
+SET LOCAL enable_nestloop = on;
+SET LOCAL enable_mergejoin = off;
+SET LOCAL datestyle = iso;
+DECLARE walk CURSOR FOR SELECT label FROM wanted LEFT JOIN dated ON label = day::text WHERE n BETWEEN 1 AND 11;
+FETCH walk;
+SET LOCAL datestyle = german;
+FETCH ALL walk;
+COMMIT;
+
+DROP TABLE dated, parcel, wanted;
 DROP OWNED BY regress_formula_reader;
 DROP ROLE regress_formula_reader;

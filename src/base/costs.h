@@ -34,6 +34,7 @@
 #define RF_NUMERIC_CODE_COST 6 /* to turn a numeric into a code */
 #define RF_FORMULA_COST 3	   /* to do a key's arithmetic */
 #define RF_BLOOM_COST 2		   /* more, to test a bloom filter */
+#define RF_RANGES_COST 2	   /* or to search some ranges */
 #define RF_LARGE_FILTER_COST 6 /* more, if a filter does not fit in the cache */
 #define RF_SLOT_TEST_COST 6	   /* to test a row in a slot instead */
 #define RF_STORE_COST 20	   /* to store, deform and project a row that passes */

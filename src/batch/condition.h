@@ -92,7 +92,8 @@ typedef struct RfCondition
 	/* At run time */
 	ExprState *argument_state; /* unless it is a constant or a hashed subquery */
 	bool was_evaluated;		   /* the argument, by PostgreSQL's evaluator in this pass */
-	int64 debt; /* rows to be tested before the argument is worth binding again */
+	int64 debt;			/* rows to be tested before the argument is worth binding again */
+	int64 rows_unbound; /* that have come to a subquery in this pass, before its test */
 	RfTest test;
 } RfCondition;
 

@@ -65,7 +65,7 @@ prepare(RfCondition *condition, RfBatchSource *source, AttrNumber *last)
 	if (constant != NULL && has_constant_test(condition))
 		condition->test =
 			rf_bind_test(condition, constant->constvalue, constant->constisnull);
-	else if (constant != NULL && !IsA(constant, SubPlan))
+	else if (condition->argument != NULL && !IsA(condition->argument, SubPlan))
 		condition->argument_state = ExecInitExpr(condition->argument, NULL);
 
 	if (condition->column == InvalidAttrNumber)
@@ -127,8 +127,7 @@ rf_condition_unbind(RfCondition *condition)
 	foreach(cell, condition->parts)
 		rf_condition_unbind(lfirst(cell));
 	condition->was_evaluated = false;
-	if (condition->argument != NULL && IsA(condition->argument, SubPlan))
-		condition->debt = 0;
+	condition->rows_unbound = 0;
 	if (!has_constant_test(condition))
 		condition->test.kind = RF_TEST_UNBOUND;
 }
@@ -170,7 +169,8 @@ bind_subquery(const RfEvaluator *evaluator, RfCondition *leaf)
 	MemoryContext old;
 	ArrayType *values;
 
-	if (subquery == NULL || -leaf->debt < rf_count_hashed_values(subquery))
+	leaf->rows_unbound += evaluator->source->nselected;
+	if (subquery == NULL || leaf->rows_unbound < rf_count_hashed_values(subquery))
 		return;
 	old = MemoryContextSwitchTo(evaluator->context);
 	values = rf_hashed_values(subquery, (Size) work_mem * 1024 / 2);

@@ -3,9 +3,9 @@
  *	  Expressions that rise with a column, and the way back from their values to its.
  *
  * An expression is taken apart into a few kinds of *stage*.  For each there is a rule
- *that turns a bound on its result into a bound on its input.  A rule may be too generous,
- *and is so where the function is not quite monotonic: months differ in length, and when
- * clocks change, some local times occur twice.
+ * that turns a bound on its result into a bound on its input.  A rule may be too
+ * generous, and is so where the function is not quite monotonic: months differ in length,
+ * and when clocks change, some local times occur twice.
  *
  * Nothing of the expression is evaluated for a row, so it cannot fail or leak.
  */
@@ -33,6 +33,11 @@
 #define FIRST_YEAR 1300
 #define LAST_YEAR 11000
 #define LONGEST_SHIFT_DAYS (100 * 366)
+
+#define ORDINARY_INTEGERS ((RfCodeRange){PG_INT64_MIN + 1, PG_INT64_MAX - 1})
+
+/* No time zone is further from UTC. */
+#define GREATEST_OFFSET (8 * USECS_PER_DAY)
 
 /* Any number of months is within so many days of as many average ones. */
 #define DAYS_PER_AVERAGE_MONTH (365.2425 / MONTHS_PER_YEAR)
@@ -262,7 +267,7 @@ add_call(RfMonotonic *function, Oid called, const List *args, Oid type)
 
 	switch (called)
 	{
-		/* No column has these types, so they can only be casts of a year. */
+		/* Only a year can be their argument, as a column of such a type is refused. */
 		case F_INT2_NUMERIC:
 		case F_INT4_NUMERIC:
 		case F_INT8_NUMERIC:
@@ -343,62 +348,102 @@ start_of_next(int unit, Timestamp time)
 												 PointerGetDatum(&units[unit].length)));
 }
 
-/* Turns an upper or a lower bound on a stage's result into one on its input. */
-static int64
-invert(const RfStage *stage, int64 bound, bool is_upper)
+/* The results of a stage for which its rules can be worked out. */
+static RfCodeRange
+ordinary_results(const RfStage *stage)
 {
-	int64 amount = is_upper ? stage->amount.min : stage->amount.max;
-	RfCodeRange ordinary =
-		stage->kind == RF_STAGE_YEAR	? (RfCodeRange){FIRST_YEAR, LAST_YEAR} :
-		rf_type_is_integer(stage->type) ? (RfCodeRange){-PG_INT64_MAX, PG_INT64_MAX - 1} :
-										  ordinary_times(stage->type);
-	RfCodeRange offsets;
-	int64 input;
+	if (stage->kind == RF_STAGE_YEAR)
+		return (RfCodeRange){FIRST_YEAR, LAST_YEAR};
+	return rf_type_is_integer(stage->type) ? ORDINARY_INTEGERS :
+											 ordinary_times(stage->type);
+}
 
-	if (is_upper ? bound > ordinary.max : bound < ordinary.min)
-		return saturated(is_upper);
-	bound = Max(Min(bound, ordinary.max), ordinary.min);
+static RfCodeRange
+offsets_near(const RfStage *stage, Timestamp time)
+{
+	RfCodeRange offsets;
+
+	if (rf_zone_offsets(stage->zone != NULL ? stage->zone : session_timezone, time,
+						&offsets))
+		return offsets;
+	return (RfCodeRange){-GREATEST_OFFSET, GREATEST_OFFSET};
+}
+
+static int64
+subtract(int64 a, int64 b)
+{
+	int64 result;
+
+	return pg_sub_s64_overflow(a, b, &result) ? saturated(b < 0) : result;
+}
+
+static int64
+multiply(int64 a, int64 positive)
+{
+	int64 result;
+
+	return pg_mul_s64_overflow(a, positive, &result) ? saturated(a > 0) : result;
+}
+
+/* No lesser input than this gives an ordinary result, or a greater one. */
+static int64
+least_input(const RfStage *stage, int64 result)
+{
+	switch (stage->kind)
+	{
+		case RF_STAGE_SHIFT:
+			return subtract(result, stage->amount.max);
+		case RF_STAGE_DIVIDE:
+			return subtract(multiply(result, stage->amount.min),
+							result > 0 ? 0 : stage->amount.min - 1);
+		case RF_STAGE_DATE:
+			return result * USECS_PER_DAY;
+		case RF_STAGE_MIDNIGHT:
+			return result / USECS_PER_DAY + (result % USECS_PER_DAY > 0 ? 1 : 0);
+		case RF_STAGE_YEAR:
+			return first_day(result) * USECS_PER_DAY;
+		case RF_STAGE_TRUNCATE:
+			return start_of_next(stage->unit, result - 1);
+		case RF_STAGE_LOCAL_TIME:
+			return result - offsets_near(stage, result).max;
+		case RF_STAGE_MOMENT:
+			return result + offsets_near(stage, result).min;
+	}
+	pg_unreachable();
+}
+
+/* No greater input than this gives an ordinary result, or a lesser one. */
+static int64
+greatest_input(const RfStage *stage, int64 result)
+{
+	int64 next;
 
 	switch (stage->kind)
 	{
 		case RF_STAGE_SHIFT:
-			return pg_sub_s64_overflow(bound, amount, &input) ? saturated(amount < 0) :
-																input;
-		case RF_STAGE_DIVIDE:
-			if (is_upper ? bound < 0 : bound > 0)
-				return pg_mul_s64_overflow(bound, amount, &input) ? saturated(bound > 0) :
-																	input;
-			return pg_mul_s64_overflow(bound, amount, &input) ||
-						   pg_add_s64_overflow(input, is_upper ? amount - 1 : 1 - amount,
-											   &input) ?
-					   saturated(is_upper) :
-					   input;
-		case RF_STAGE_DATE:
-			return (bound + is_upper) * USECS_PER_DAY - is_upper;
-		case RF_STAGE_MIDNIGHT:
-			return bound / USECS_PER_DAY +
-				   (is_upper ? -(bound % USECS_PER_DAY < 0) : bound % USECS_PER_DAY > 0);
-		case RF_STAGE_YEAR:
-			return first_day(bound + is_upper) * USECS_PER_DAY - is_upper;
-		case RF_STAGE_TRUNCATE:
-			return start_of_next(stage->unit, bound - !is_upper) - is_upper;
+			return subtract(result, stage->amount.min);
 		case RF_STAGE_LOCAL_TIME:
+			return result - offsets_near(stage, result).min;
 		case RF_STAGE_MOMENT:
-			break;
+			return result + offsets_near(stage, result).max;
+		default:
+			/* The others are exact, unless they overflow. */
+			next = least_input(stage, result + 1);
+			return next == PG_INT64_MIN || next == PG_INT64_MAX ? next : next - 1;
 	}
-
-	if (!rf_zone_offsets(stage->zone != NULL ? stage->zone : session_timezone, bound,
-						 &offsets))
-		return saturated(is_upper);
-	if (stage->kind == RF_STAGE_MOMENT)
-		return bound + (is_upper ? offsets.max : offsets.min);
-	return bound - (is_upper ? offsets.min : offsets.max);
 }
 
 static RfCodeRange
-invert_range(const RfStage *stage, RfCodeRange range)
+invert_range(const RfStage *stage, RfCodeRange results)
 {
-	return (RfCodeRange){invert(stage, range.min, false), invert(stage, range.max, true)};
+	RfCodeRange ordinary = ordinary_results(stage);
+	RfCodeRange inputs = RF_ALL_CODES;
+
+	if (results.min >= ordinary.min)
+		inputs.min = least_input(stage, Min(results.min, ordinary.max));
+	if (results.max <= ordinary.max)
+		inputs.max = greatest_input(stage, Max(results.max, ordinary.min));
+	return inputs;
 }
 
 /* For integers the rules are exact, so they tell which inputs do not overflow. */
@@ -412,9 +457,8 @@ safe_codes(const RfMonotonic *function)
 	for (const RfStage *stage = function->stages;
 		 stage < function->stages + function->nstages; stage++)
 	{
-		RfCodeRange fitting =
-			rf_range_intersect((RfCodeRange){-PG_INT64_MAX, PG_INT64_MAX - 1},
-							   rf_encoding_range(rf_raw_encoding(stage->type)));
+		RfCodeRange fitting = rf_range_intersect(
+			ORDINARY_INTEGERS, rf_encoding_range(rf_raw_encoding(stage->type)));
 
 		safe = rf_range_intersect(safe, fitting);
 		if (safe.min > safe.max)

@@ -28,8 +28,10 @@ typedef struct RfVector
 	bool has_nulls;
 	RfMask nulls; /* valid even if there are none */
 
-	/* If the size is not zero, all addresses lie in this span, and none is of a toasted
-	 * value. */
+	/*
+	 * If the size is not zero, all addresses lie in this span, and none is of a toasted
+	 * value.
+	 */
 	int64 dictionary;
 	uint32 dictionary_size;
 

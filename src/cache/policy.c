@@ -127,7 +127,8 @@ rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 							 view->state.debt >= (policy->is_forced ? 1 : DEBT_TO_RENEW)};
 	double cost = 0;
 
-	/* An older snapshot may see other rows than the range has, and fewer settled pages.
+	/*
+	 * An older snapshot may see other rows than the range has, and fewer settled pages.
 	 */
 	if (policy->admitted == 0 ||
 		FullTransactionIdPrecedes(view->horizon, view->state.horizon) ||

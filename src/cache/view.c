@@ -17,7 +17,8 @@
 #include "cache/directory.h"
 #include "cache/view.h"
 
-/* A value that has no ordering of its own is bounded as the integer that a filter sees.
+/*
+ * A value that has no ordering of its own is bounded as the integer that a filter sees.
  */
 static RfOrdering
 bounds_ordering(const FormData_pg_attribute *attribute)

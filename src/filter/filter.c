@@ -52,7 +52,9 @@ rf_filter_make_image(RfFilter *filter)
 	char *body;
 
 	/* Leave room to align ranges, and keep a bloom's blocks within cache lines. */
-	header.padding = filter->kind >= RF_FILTER_BLOOM ? RF_BLOOM_BLOCK_SIZE : 0;
+	header.padding = filter->kind == RF_FILTER_BLOOM || filter->kind == RF_FILTER_RANGES ?
+						 RF_BLOOM_BLOCK_SIZE :
+						 0;
 	length = VARHDRSZ + sizeof(header) + header.padding + filter->size;
 	image = palloc_extended(length, MCXT_ALLOC_ZERO | MCXT_ALLOC_NO_OOM);
 	if (image == NULL)

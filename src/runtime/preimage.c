@@ -3,7 +3,7 @@
  *	  The filter on a column that follows from one on a monotonic function of it.
  *
  * The keys of "created_at::date = day" become ranges of created_at.  They are published
- *in an entry of their own, so whatever can use a filter on a plain column can use them.
+ * in an entry of their own, so whatever can use a filter on a plain column can use them.
  * Each process works them out for itself, once for all the partitions of a table.
  */
 #include "postgres.h"

@@ -74,7 +74,8 @@ static double
 test_cost(const RfProbe *probe)
 {
 	return probe->use->key_cost +
-		   (probe->filter->kind >= RF_FILTER_BLOOM ? RF_BLOOM_COST : 0) +
+		   (probe->filter->kind == RF_FILTER_BLOOM ? RF_BLOOM_COST : 0) +
+		   (probe->filter->kind == RF_FILTER_RANGES ? RF_RANGES_COST : 0) +
 		   (probe->filter->size > CACHED_SIZE ? RF_LARGE_FILTER_COST : 0);
 }
 

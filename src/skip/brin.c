@@ -48,16 +48,18 @@ typedef struct Question
 	int nvalues;
 } Question;
 
-/* Adds the blocks that may hold one of these values, and returns how many they are. */
+/*
+ * Adds the blocks that may hold a value from min to max, and returns how many they are.
+ */
 static double
-ask(Question *question, int first, int last, TIDBitmap *found)
+ask(Question *question, Datum min, Datum max, TIDBitmap *found)
 {
 	IndexScanDesc scan = index_beginscan_bitmap(
 		question->lookup->index, question->search->snapshot, NULL, question->nkeys);
 	int64 rows;
 
-	question->keys[0].sk_argument = question->values[first];
-	question->keys[1].sk_argument = question->values[last];
+	question->keys[0].sk_argument = min;
+	question->keys[1].sk_argument = max;
 	index_rescan(scan, question->keys, question->nkeys, NULL, 0);
 	rows = index_getbitmap(scan, found);
 	index_endscan(scan);
@@ -154,7 +156,7 @@ ask_by_interval(Question *question, double least_gap, double most_blocks)
 			continue;
 		if (first == 0 && last == question->nvalues - 1 && question->nkeys == 2)
 			return;
-		blocks += ask(question, first, last, found);
+		blocks += ask(question, question->values[first], question->values[last], found);
 		if (blocks > most_blocks)
 			return;
 		first = last + 1;
@@ -167,7 +169,8 @@ ask_in_order(Question *question)
 {
 	RfSearch *search = question->search;
 	TIDBitmap *found = rf_lookup_bitmap();
-	double blocks = ask(question, 0, question->nvalues - 1, found);
+	double blocks = ask(question, question->values[0],
+						question->values[question->nvalues - 1], found);
 
 	narrow(question, found, blocks);
 	if (question->lookup->list->complete && search->left.blocks > 0)
@@ -195,14 +198,8 @@ ask_for_ranges(Question *question, double scan_cost)
 	rf_filter_list_ranges(question->lookup->probe->filter, set);
 	rf_range_set_finish(set);
 	for (int i = 0; i < set->count && blocks <= most_blocks; i++)
-	{
-		Datum bounds[2] = {rf_keylist_bound(column, set->ranges[i].min),
-						   rf_keylist_bound(column, set->ranges[i].max)};
-
-		question->values = bounds;
-		blocks += ask(question, 0, 1, found);
-	}
-	question->values = NULL;
+		blocks += ask(question, rf_keylist_bound(column, set->ranges[i].min),
+					  rf_keylist_bound(column, set->ranges[i].max), found);
 	narrow(question, found, blocks);
 }
 

@@ -4,8 +4,8 @@
  *
  * That is so if a filter is empty, or if none of its keys belongs in the scanned
  * partition, or meets the table's constraints.  Append is left alone: each partition asks
- *at its first fetch, and the first to ask works out the answer for all that have the same
- *parent.
+ * at its first fetch, and the first to ask works out the answer for all that have the
+ * same parent.
  */
 #include "postgres.h"
 

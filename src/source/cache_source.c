@@ -196,7 +196,8 @@ next_zone(CacheSource *cache)
 	return rf_route_next_zone(route);
 }
 
-/* Passes over the zone's next blocks while they are in a set, and returns their number.
+/*
+ * Passes over the zone's next blocks while they are in a set, and returns their number.
  */
 static int
 take_blocks(RfCacheRoute *route, RfBlockSet set, int most)

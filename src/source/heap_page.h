@@ -46,7 +46,8 @@ rf_begin_pacing(RfHeapPage *page, int count)
 	return pacer;
 }
 
-/* rf_keep_pace() twice, for a loop over the tuples' headers, which is often the only one.
+/*
+ * rf_keep_pace() twice, for a loop over the tuples' headers, which is often the only one.
  */
 static inline void
 rf_keep_double_pace(RfPacer *pacer)

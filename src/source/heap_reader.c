@@ -26,8 +26,10 @@
 /* With fewer, a page has so few tuples that most of it is never looked at. */
 #define FEWEST_PACES 48
 
-/* Of a process's share of the blocks that are left, it claims at most one part in so
- * many. */
+/*
+ * Of a process's share of the blocks that are left, it claims at most one part in so
+ * many.
+ */
 #define CLAIMS_PER_SHARE 4
 
 /* Begins a scan under an MVCC snapshot.  Blocks that it skips are added to the tally. */
@@ -323,8 +325,10 @@ release_buffers(RfHeapReader *reader)
 	reader->stream = NULL;
 }
 
-/* Has the reader come to the chosen blocks of a stretch, and then end, until it is
- * steered again. */
+/*
+ * Has the reader come to the chosen blocks of a stretch, and then end, until it is
+ * steered again.
+ */
 void
 rf_heap_reader_steer(RfHeapReader *reader, RfStretch stretch)
 {

@@ -22,15 +22,42 @@ _BY_FILE = {
         ("trace-groups", "indirect", "return trace_groups(tracer, node, route);", "return false;"),
         ("trace-equalities", "indirect", "own[other]->count == 0", "true"),
         ("guards", "hazards", "route.needs_guard = keys->count > 0 &&", "route.needs_guard = false &&"),
-        ("fallible-keys", "hazards", "if (rf_expr_can_fail((Node *) key->expr))", "if (false)"),
         ("merge-range", "merge_range", "else if (keeps_within_range(source, keys) &&", "else if (false &&"),
     ],
     "planner/placement/key_sources.c": [
         ("side-effects", "volatility", "else if (rf_has_side_effects(planner, target))", "else if (false)"),
         ("on-demand", "on_demand", "side == RF_OUTER && (on_demand", "false && (on_demand"),
     ],
+    "planner/placement/site_keys.c": [
+        ("fallible-keys", "hazards", "if (!rf_expr_can_fail((Node *) key->expr))", "if (true)"),
+        ("preimages", "monotonic", "if (as_ranges &&", "if (false &&"),
+        ("zone-changes", "monotonic", "return !function.needs_settings ||", "return true ||"),
+    ],
+    "planner/placement/top_n.c": [
+        ("top-n-nulls", "top_n", "((Sort *) source->join->plan)->nullsFirst[0]", "false"),
+    ],
+    "planner/placement/shared_ctes.c": [
+        ("cte-reentry", "ctes", "!node->reduced &&", ""),
+        ("cte-readers", "ctes", "if (lnext(sites, cell) != NULL)", "if (false)"),
+    ],
+    "planner/analysis/unmatched.c": [
+        ("unmatched-rows", "preserved", "DatumGetBool(unmatched->constvalue)", "false"),
+    ],
+    "batch/formula.c": [
+        ("overflow", "formulas", "computation->has_doubts = true;", ";"),
+    ],
+    "node/build/bounds.c": [
+        ("fallible-bounds", "bounds", "!is_safe(bound->function, slot)",
+         "!is_safe(bound->function, slot) && false"),
+    ],
+    "skip/constraints.c": [
+        ("constraint-age", "constraints", "!rf_row_precedes_snapshot(row, GetActiveSnapshot())", "false"),
+    ],
+    "skip/index_keys.c": [
+        ("late-keys", "index_keys", "(order < 0) == ascends", "order < 0 || (ascends && false)"),
+    ],
     "planner/placement/read_ahead.c": [
-        ("read-ahead", "timing", "if (!origin->reachable", "if (true"),
+        ("read-ahead", "timing", "return origin->reachable", "return false"),
         ("better-filter", "timing", "(rf_adaptive && blocks_better_filter(source, node))", "false"),
     ],
     "planner/placement/timing.c": [
@@ -91,7 +118,7 @@ _BY_FILE = {
         ("zone-rank", "conditions", "!rf_rank_needs_zone(leaf->column_type, leaf->argument_type)", "true"),
     ],
     "batch/ordering.c": [
-        ("clock-changes", "conditions", "least == greatest", "true"),
+        ("clock-changes", "conditions", "offsets.min == offsets.max", "true"),
         ("long-numerics", "conditions", "code % 2 == 0", "true"),
     ],
     "runtime/conditions.c": [
@@ -108,7 +135,8 @@ _BY_FILE = {
         ("stale-filters", "timing", "entry->hash_join != NULL", "false"),
     ],
     "runtime/probe.c": [
-        ("toasted-keys", "expense", "column->is_varlena && probe->step.may_pause", "false"),
+        ("toasted-keys", "expense", "computation.skips_toasted = probe->step.may_pause",
+         "computation.skips_toasted = false"),
     ],
     "source/heap_deform.c": [
         ("missing-values", "conditions", "fill_missing(deformer, index, rows, vector);", ";"),

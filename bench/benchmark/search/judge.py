@@ -94,7 +94,7 @@ class Judge:
         with self._connect({"maintenance_work_mem": "256MB"}) as session:
             for name, table in self._loaded.items():
                 if table != schema.get(name):
-                    session.run(f"DROP TABLE {name}")
+                    session.run(f"DROP TABLE {name} CASCADE")
             for name, table in schema.items():
                 if table != self._loaded.get(name):
                     session.run(table.script())

@@ -75,26 +75,33 @@ rf_index_range_has_entries(const RfIndexRange *range)
 static void
 replace_keys(PlanState *node, ScanKey keys, int nkeys)
 {
-	IndexScanState *scan = (IndexScanState *) node;
-	IndexOnlyScanState *only = (IndexOnlyScanState *) node;
-	bool is_only = IsA(node, IndexOnlyScanState);
-	IndexScanDesc *descriptor = is_only ? &only->ioss_ScanDesc : &scan->iss_ScanDesc;
-
-	if (*descriptor != NULL)
-		index_endscan(*descriptor);
-	*descriptor = NULL;
-	*(is_only ? &only->ioss_ScanKeys : &scan->iss_ScanKeys) = keys;
-	*(is_only ? &only->ioss_NumScanKeys : &scan->iss_NumScanKeys) = nkeys;
-
-	if (is_only && BufferIsValid(only->ioss_VMBuffer))
+	if (IsA(node, IndexScanState))
 	{
-		ReleaseBuffer(only->ioss_VMBuffer);
-		only->ioss_VMBuffer = InvalidBuffer;
+		IndexScanState *scan = (IndexScanState *) node;
+
+		if (scan->iss_ScanDesc != NULL)
+			index_endscan(scan->iss_ScanDesc);
+		scan->iss_ScanDesc = NULL;
+		scan->iss_ScanKeys = keys;
+		scan->iss_NumScanKeys = nkeys;
+	}
+	else
+	{
+		IndexOnlyScanState *scan = castNode(IndexOnlyScanState, node);
+
+		if (scan->ioss_ScanDesc != NULL)
+			index_endscan(scan->ioss_ScanDesc);
+		if (BufferIsValid(scan->ioss_VMBuffer))
+			ReleaseBuffer(scan->ioss_VMBuffer);
+		scan->ioss_ScanDesc = NULL;
+		scan->ioss_VMBuffer = InvalidBuffer;
+		scan->ioss_ScanKeys = keys;
+		scan->ioss_NumScanKeys = nkeys;
 	}
 }
 
 /*
- * Gives an index scan that is at its start one more key, ahead of its own, and returns it
+ * Starts an index scan over with one more key, ahead of its own, and returns that
  * to be filled in.  "last" is what an earlier call for the node has returned, or NULL.
  */
 ScanKey

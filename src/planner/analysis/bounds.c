@@ -84,7 +84,8 @@ add_bound(Search *search, Expr *key, Oid key_type, RfBoundSpec spec, Expr *bound
 		return;
 
 	bounded->needs_settings |=
-		function.needs_settings || contain_mutable_functions((Node *) bound) ||
+		function.needs_settings ||
+		contain_mutable_functions((Node *) list_make2(key, bound)) ||
 		(spec.strategy != RF_WITHIN && rf_rank_needs_zone(key_type, bound_type));
 	bounded->specs[bounded->bounds.count] = spec;
 	rf_keys_add(&bounded->bounds, &(RfKey){.position = bounded->bounds.count,

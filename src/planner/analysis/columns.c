@@ -41,8 +41,10 @@ add_needed_columns(const RelOptInfo *rel, Bitmapset **read)
 			*read = bms_add_member(*read, i - FirstLowInvalidHeapAttributeNumber);
 }
 
-/* The members are offset as pull_varattnos() has them.  Returns false if one is no
- * column. */
+/*
+ * The members are offset as pull_varattnos() has them.  Returns false if one is no
+ * column.
+ */
 static bool
 list_columns(const Bitmapset *read, List **columns)
 {

@@ -3,9 +3,9 @@
  *	  Sources that scan a table a second time, once that promises to pay.
  *
  * A nested loop over index lookups is chosen for few outer rows, and is very slow if
- *there are many after all. If the inner table has conditions of its own, most lookups may
- *be in vain.  So the loop gets a second, sequential scan of that table, which the
- *executor runs to build a filter once the lookups have wasted more than it costs.
+ * there are many after all.  If the inner table has conditions of its own, most lookups
+ * may be in vain.  So the loop gets a second, sequential scan of that table, which the
+ * executor runs to build a filter once the lookups have wasted more than it costs.
  *
  * NOT EXISTS and LEFT JOIN may have to hash their larger input.  If the other cannot be
  * read ahead, because each process of a parallel plan has only a part of it, its table is
@@ -44,8 +44,9 @@ own_conditions(const RfNode *node)
 	ListCell *cell;
 
 	foreach(cell, list_concat_copy(indexed, scan->qual))
-		if (rf_adaptive ? rf_condition_is_cheap(node, lfirst(cell)) :
-						  !rf_expr_can_fail(lfirst(cell)))
+		if (!contain_mutable_functions(lfirst(cell)) &&
+			(rf_adaptive ? rf_condition_is_cheap(node, lfirst(cell)) :
+						   !rf_expr_can_fail(lfirst(cell))))
 			conditions = lappend(conditions, lfirst(cell));
 	return conditions;
 }

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 
 #include "base/settings.h"
 #include "planner/analysis/estimate.h"
@@ -89,6 +90,14 @@ rf_can_read_ahead(RfPlanner *planner, const RfKeySource *source, RfNode *node)
 		   (is_kept_in_full(node) || !rf_subtree_can_fail(planner, node, true));
 }
 
+/* The join evaluates the key again, later and perhaps for fewer rows. */
+static bool
+is_usable(const RfOrigin *origin)
+{
+	return origin->reachable && !rf_expr_can_fail((Node *) origin->key.expr) &&
+		   !contain_mutable_functions((Node *) origin->key.expr);
+}
+
 /* The origin with the fewest rows that can be read ahead, or NULL. */
 static RfOrigin *
 best_origin(RfPlanner *planner, const RfKeySource *source, RfNode *input,
@@ -103,8 +112,7 @@ best_origin(RfPlanner *planner, const RfKeySource *source, RfNode *input,
 
 		if ((best == NULL ||
 			 rf_surviving_rows(origin->node) <= rf_surviving_rows(best->node)) &&
-			origin->reachable && !rf_expr_can_fail((Node *) origin->key.expr) &&
-			rf_can_read_ahead(planner, source, origin->node))
+			is_usable(origin) && rf_can_read_ahead(planner, source, origin->node))
 			best = origin;
 
 		/* Further down there may be keys that the user must not learn of. */

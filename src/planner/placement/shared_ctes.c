@@ -10,6 +10,7 @@
 
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 
 #include "base/settings.h"
 #include "planner/analysis/exits.h"
@@ -25,12 +26,12 @@
 #define MOST_READERS 8
 
 static bool
-subplan_walker(Node *node, void *context)
+depends_on_time_walker(Node *node, void *context)
 {
-	return contain_subplans(node);
+	return contain_subplans(node) || contain_mutable_functions(node);
 }
 
-/* Can a subtree be run from the middle of a CTE's plan, without coming back to that? */
+/* Does a subtree return the same rows whenever it runs, without coming back to a CTE? */
 static bool
 stands_alone(const RfNode *node)
 {
@@ -39,12 +40,32 @@ stands_alone(const RfNode *node)
 	check_stack_depth();
 
 	if (IsA(node->plan, CteScan) || node->plan->initPlan != NIL ||
-		rf_any_expression(node->plan, subplan_walker, NULL))
+		rf_any_expression(node->plan, depends_on_time_walker, NULL))
 		return false;
 	foreach(cell, node->children)
 		if (!stands_alone(lfirst(cell)))
 			return false;
 	return true;
+}
+
+/*
+ * May a source be run from the middle of a CTE's plan, though its own part of the query
+ * may run much later, or never?  A filter from above would have it ask for yet another
+ * input.
+ */
+static bool
+may_run_at_any_time(const RfKeySource *source)
+{
+	RfNode *node = source->node;
+
+	for (const RfKey *key = source->keys.keys;
+		 key < source->keys.keys + source->keys.count; key++)
+		if (contain_mutable_functions((Node *) key->expr) ||
+			rf_expr_can_fail((Node *) key->expr))
+			return false;
+	return !node->reduced && bms_is_empty(node->plan->extParam) && stands_alone(node) &&
+		   !rf_subtree_can_fail(node->planner, node, true) &&
+		   !rf_has_side_effects(node->planner, node);
 }
 
 /* What the query has spent once a reader has had all the rows of a CTE. */
@@ -62,8 +83,7 @@ can_serve_cte(const RfSite *site, const RfNode *cte)
 	RfNode *node = source->node;
 
 	if (!site->use.test_rows || site->use.guarded || site->use.stay_close ||
-		!bms_is_empty(node->plan->extParam) || !stands_alone(node) ||
-		rf_has_side_effects(planner, node) || source->spec.awaits_hash_row ||
+		!may_run_at_any_time(source) || source->spec.awaits_hash_row ||
 		(source->spec.mode != RF_BUILD_READ_AHEAD &&
 		 (source->spec.mode != RF_BUILD_PRIVATE || source->spec.condition != NULL ||
 		  list_length(node->sources) > 1 || !rf_can_read_ahead(planner, source, node))))

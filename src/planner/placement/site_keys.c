@@ -7,8 +7,8 @@
  * is not computed at all: the filter's keys are mapped back to ranges of its column.
  *
  * Only the first can raise an error.  So a key that could fail may still move below a
- *node that removes rows, if one of the others can serve it.  It is then marked
- *may_overflow.
+ * node that removes rows, if one of the others can serve it.  It is then marked
+ * may_overflow.
  */
 #include "postgres.h"
 

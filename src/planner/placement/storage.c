@@ -79,7 +79,8 @@ match_partition_key(const RfUseSpec *use, Node **exprs, PartitionKey key,
 		level->nkeys = 0;
 }
 
-/* An RfPruneLevel for each column of a site's key that its table's constraints mention.
+/*
+ * An RfPruneLevel for each column of a site's key that its table's constraints mention.
  */
 static List *
 match_constraints(const RfSite *site)
@@ -166,15 +167,15 @@ rf_plan_pruning(const RfPlanner *planner, const RfSite *site)
 static bool
 feeds_groups_alone(const RfSite *site)
 {
-	const RfNode *node = site->node;
+	const RfSite *top_guard = site;
 
-	while (site->guard != NULL)
-		site = site->guard;
-	do
-		node = node->parent;
-	while (list_length(node->children) == 1 && !rf_is_gather(node->plan) &&
-		   node != site->node->parent);
-	return list_length(node->children) == 1 && node == site->node->parent;
+	while (top_guard->guard != NULL)
+		top_guard = top_guard->guard;
+	for (const RfNode *node = site->node; node != top_guard->node->parent;
+		 node = node->parent)
+		if (list_length(node->parent->children) > 1 || rf_is_gather(node->parent->plan))
+			return false;
+	return true;
 }
 
 /*

@@ -241,6 +241,20 @@ time_reading_ahead(RfKeySource *source, List *sites)
 }
 
 /*
+ * A join that returns unmatched outer rows cannot be made to build first.  And bounds are
+ * not worth an error that a join with an empty input would have been spared.
+ */
+static bool
+must_wait(const RfKeySource *source)
+{
+	if (source->spec.condition != NULL)
+		return !rf_builds_first(source->join->plan);
+	return OidIsValid(source->spec.bounded_type) &&
+		   source->spec.mode == RF_BUILD_READ_AHEAD &&
+		   rf_subtree_can_fail(source->node->planner, source->node, true);
+}
+
+/*
  * Decides whether a source's filters come before their scans start, or after a first row.
  * Returns those of its sites that remain possible.
  */
@@ -254,11 +268,10 @@ rf_choose_timing(RfKeySource *source, List *sites)
 	if (rf_adaptive)
 		sites = keep_rebuildable(source, sites);
 
-	/* A join that returns unmatched outer rows cannot be made to build first. */
-	if (source->spec.condition != NULL && !rf_builds_first(source->join->plan))
+	if (must_wait(source))
 	{
 		source->spec.after_row = true;
-		return waiting_sites(sites);
+		sites = waiting_sites(sites);
 	}
 	if (!rf_adaptive)
 		return sites;
@@ -278,7 +291,8 @@ rf_choose_timing(RfKeySource *source, List *sites)
 
 	waiting = waiting_sites(sites);
 	exit = rf_exit_cost(source->target, 0);
-	if (is_trifling(source->node, cpu_tuple_cost * rf_long_key_cost(source) / RF_ROW_COST,
+	if (!source->spec.after_row &&
+		is_trifling(source->node, cpu_tuple_cost * rf_long_key_cost(source) / RF_ROW_COST,
 					list_length(waiting) < list_length(sites) ? if_needed : if_handy,
 					exit))
 		return sites;

@@ -3,9 +3,9 @@
  *	  Filters from a Sort whose first rows are all that is wanted.
  *
  * Such a filter tightens while the Sort is fed, and may pass NULLs.  So it goes only
- *where rows stream into the Sort, and where removing one removes nothing but the rows
- *that are made from it.  Whether the Sort is bounded, and by how much, is known only when
- *it runs.
+ * where rows stream into the Sort, and where removing one removes nothing but the rows
+ * that are made from it.  Whether the Sort is bounded, and by how much, is known only
+ * when it runs.
  */
 #include "postgres.h"
 
@@ -44,13 +44,17 @@ may_be_bounded(const RfNode *node)
 		   ((Limit *) node->plan)->limitOption != LIMIT_OPTION_WITH_TIES;
 }
 
-/* The rows that reach a node, with all the other members of its Append. */
-static double
-rows_of_table(const RfNode *node)
+/* Above a scan, a filter saves only what joins would do.  Partitions count together. */
+static bool
+is_worth_filtering(const RfNode *scan, int joins)
 {
-	while (IsA(node->parent->plan, Append))
-		node = node->parent;
-	return node->largest_rows;
+	const RfNode *whole = scan;
+
+	if (!scan->is_heap_scan)
+		return joins > 0 && scan->rows >= rf_bigtable_minsize_semijoin_reduction;
+	while (IsA(whole->parent->plan, Append))
+		whole = whole->parent;
+	return whole->largest_rows >= rf_bigtable_minsize_semijoin_reduction;
 }
 
 static void
@@ -61,10 +65,7 @@ add_site(RfKeySource *source, RfNode *node, const RfKey *key, int joins)
 
 	*keys = (RfKeys){1, {*key}};
 	site = rf_make_site(source, node, keys, false);
-	if (site->columns == 0 || !site->has_only_formulas ||
-		(node->is_heap_scan ? rows_of_table(node) :
-		 joins > 0			? node->rows :
-							  -1) < rf_bigtable_minsize_semijoin_reduction)
+	if (site->columns == 0 || !site->has_only_formulas)
 		return;
 
 	site->share = 1;
@@ -103,7 +104,8 @@ descend(RfKeySource *source, RfNode *node, RfKey key, int joins)
 	node->share_as_of = -1;
 	if (OidIsValid(node->relid))
 	{
-		add_site(source, node, &key, joins);
+		if (is_worth_filtering(node, joins))
+			add_site(source, node, &key, joins);
 		return;
 	}
 
