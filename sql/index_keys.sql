@@ -47,7 +47,7 @@ ALTER TABLE entry DISABLE ROW LEVEL SECURITY;
 
 -- Rescans with other keys, with none, and with too many to list.
 SET runtime_filter.dynamic_partition_pruning_max_event_size = '1kB';
-SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id FROM shop WHERE id < n OFFSET 0) s
+SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id FROM shop WHERE id < n AND id % 1 = 0 OFFSET 0) s
                          JOIN (SELECT shop_id, max(id) AS latest FROM entry WHERE id >= n GROUP BY 1) e ON shop_id = s.id)
                  FROM unnest('{11, 21, 0, 400, 11}'::int[]) n $$);
 RESET runtime_filter.dynamic_partition_pruning_max_event_size;

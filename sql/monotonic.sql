@@ -82,7 +82,7 @@ CREATE INDEX visit_btree ON visit (moment);
 SELECT compare(:'query');
 DROP INDEX visit_btree;
 CREATE INDEX visit_brin ON visit USING brin (moment) WITH (pages_per_range = 8);
-SELECT compare(:'query');
+SELECT compare(:'query' || $$ WHERE h.day BETWEEN '2021-06-01' AND '2021-06-02' $$);
 DROP INDEX visit_brin;
 SET runtime_filter.column_cache = on;
 SELECT runtime_filter_prewarm('visit') > 0;

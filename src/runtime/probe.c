@@ -209,7 +209,7 @@ rf_probe_narrow(RfProbe *probe, RfBatchSource *source)
 		return;
 	}
 
-	rf_mask_fill(&passing, source->nselected, false);
+	passing = (RfMask){0};
 	mark_passing(probe, &key, &passing);
 	while ((probe = probe->alternative) != NULL)
 	{

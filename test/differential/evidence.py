@@ -60,7 +60,8 @@ def effects(plan: Plan, settings: Settings) -> set[str]:
 def _idioms(plan: Plan) -> set[str]:
     scans, builds = custom_nodes(plan), custom_nodes(plan, BUILD)
     uses = [(scan, used) for scan in scans for used in scan["Runtime Filters"]]
-    ran = [(build, built) for build in builds for built in build["Runtime Filters"] if built["Kind"] != "none"]
+    ran = [(build, built) for build in builds for built in build["Runtime Filters"]
+           if built["Kind"] != "none"]
     numbers = {built["Filter Number"] for _, built in ran}
     found = {
         BY_FUNCTION: any("Ranges Of" in used and used["Filter Number"] in numbers for _, used in uses),

@@ -100,7 +100,8 @@ class Idioms:
             f"SELECT {_TOTAL}, sum(s.id) FROM {events} JOIN {spans} s ON {on} WHERE {few}": 8,
             f"SELECT {_TOTAL} FROM {spans} s LEFT JOIN {events} ON {on} WHERE {few}": 2,
             f"SELECT {_TOTAL} FROM {events} WHERE EXISTS (SELECT FROM {spans} s WHERE {on} AND {few})": 2,
-            f"SELECT sum(s.id) FROM {spans} s WHERE {few} AND NOT EXISTS (SELECT FROM {events} WHERE {on})": 2,
+            f"SELECT sum(s.id) FROM {spans} s WHERE {few} "
+            f"AND NOT EXISTS (SELECT FROM {events} WHERE {on})": 2,
             f"SELECT {_TOTAL} FROM {events} LEFT JOIN {spans} s ON {on} AND {few}": 0.5,
         })
 
@@ -161,8 +162,8 @@ class Idioms:
         count = dice.choice(["1", "5", "40", f"{self._tag()} + 1"])
         cut = dice.weighted({f"LIMIT {count}": 6, f"LIMIT {count} OFFSET 7": 2,
                              f"FETCH FIRST ({count}) ROWS WITH TIES": 0.5})
-        joined = dice.weighted({"": 4, **{f" {kind} JOIN spans s ON s.g = e.g AND s.id % 2 = 0": weight
-                                          for kind, weight in {"": 3, "LEFT": 2, "RIGHT": 1, "FULL": 1}.items()}})
+        kind = dice.weighted({"": 4, "INNER": 3, "LEFT": 2, "RIGHT": 1, "FULL": 1})
+        joined = f" {kind} JOIN spans s ON s.g = e.g AND s.id % 2 = 0" * bool(kind)
         return (f"SELECT e.id FROM {self._events()}{joined} WHERE e.g IS DISTINCT FROM {self._tag()} "
                 f"ORDER BY {key} {order}, e.id {cut}")
 
@@ -171,10 +172,11 @@ class Idioms:
         order = dice.choice(["", "", "DESC"])
         rows = dice.choice([
             f"SELECT DISTINCT ON (owner) owner, id FROM {table} ORDER BY owner {order}, moment DESC, id",
-            f"SELECT * FROM (SELECT owner, id, row_number() OVER (PARTITION BY owner ORDER BY moment DESC, id)"
-            f" AS n FROM {table}) numbered WHERE n = 1",
+            "SELECT * FROM (SELECT owner, id, row_number() "
+            f"OVER (PARTITION BY owner ORDER BY moment DESC, id) AS n FROM {table}) numbered WHERE n = 1",
             f"SELECT owner, max(id) AS id FROM {table} GROUP BY owner",
-            f"SELECT owner, 1000 / count(*)::int AS id FROM {table} WHERE moment > '2011-01-01' GROUP BY owner",
+            f"SELECT owner, 1000 / count(*)::int AS id FROM {table} "
+            "WHERE moment > '2011-01-01' GROUP BY owner",
             f"SELECT owner, id FROM {table} ORDER BY owner {order}",
         ])
         return (f"SELECT {_TOTAL} FROM spans s {dice.choice(['', 'LEFT'])} JOIN ({rows}) e "
@@ -182,7 +184,7 @@ class Idioms:
 
     def _reader(self, columns: list[str]) -> str:
         column = self.dice.choice(columns)
-        key = self.dice.choice(["@{}", "@{}", "@{}::date" if column == "moment" else "@{} + 1"]).format(column)
+        key = f"@{column}" + self.dice.choice(["", "", "::date" if column == "moment" else " + 1"])
         on = f"{key.replace('@', 'e.')} = {key.replace('@', 's.')}"
         return self.dice.weighted({
             f"SELECT sum(e.id) FROM shared e JOIN spans s ON {on} WHERE {self._few()}": 10,
@@ -210,7 +212,8 @@ class Idioms:
             f"coalesce(s.g, -1) = {tag}", f"coalesce(s.g, 3) = {tag}", f"s.g IS NOT DISTINCT FROM {tag}",
             f"CASE WHEN s.id IS NULL THEN false ELSE s.g < {tag} END", f"(s.g = {tag} OR e.g = 1)",
             f"(s.g < {tag}) IS TRUE AND coalesce(s.small, e.small) > 0", f"(s.g < {tag}) IS NOT FALSE"])
-        return f"SELECT {_TOTAL} FROM {self._events()} LEFT JOIN spans s ON s.owner = e.owner WHERE {condition}"
+        return (f"SELECT {_TOTAL} FROM {self._events()} LEFT JOIN spans s ON s.owner = e.owner "
+                f"WHERE {condition}")
 
     def _preserved(self) -> str:
         few = f"s.id % 50 = {self._tag()} AND s.g <> {self.dice.randrange(TAGS)}"

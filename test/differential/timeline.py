@@ -11,9 +11,9 @@ ZONES = ["UTC", "Pacific/Apia", "Europe/London", "America/Sao_Paulo", "America/S
 _ANCHORS = ["1999-12-31 23:00", "2010-11-07 02:31", "2011-12-30 10:00", "2018-02-18 02:00",
             "2018-11-04 03:00", "2020-02-29 12:00", "2021-03-28 01:00", "2021-10-31 01:00"]
 _PER_ANCHOR = ROWS // len(_ANCHORS)
-_TYPES = {"id": "int", "g": "int", "owner": "int", "guest": "int8", "small": "int2", "n": "int", "big": "int8",
-          "day": "date", "local": "timestamp", "moment": "timestamptz", "price": "numeric", "ratio": "float8",
-          "word": "text"}
+_TYPES = {"id": "int", "g": "int", "owner": "int", "guest": "int8", "small": "int2", "n": "int",
+          "big": "int8", "day": "date", "local": "timestamp", "moment": "timestamptz", "price": "numeric",
+          "ratio": "float8", "word": "text"}
 _ODD_TIMES = ["infinity", "-infinity", "0001-01-01", "1299-12-31", "9999-12-31", "11000-01-02"]
 _ODD = {"day": _ODD_TIMES, "local": _ODD_TIMES, "moment": _ODD_TIMES,
         "price": ["NaN", "-Infinity", "1234567890123456.1", "1234567890123456.2"],
@@ -100,7 +100,8 @@ def create_timeline(dice: Dice, server: str = "") -> tuple[list[str], list[str],
         *(f"CREATE INDEX ON events_indexed USING {index}" for index in dice.some(indexes, 5)),
         *_partitioned(dice), *_checked(dice),
         f"CREATE TABLE spans AS SELECT *, {ranges} FROM (SELECT *, {spans} FROM events "
-        f"WHERE abs(hashint4(id + {dice.randrange(1000)})) % 25 = 0 AND (n IS NULL OR abs(n::int8) < 9999)) s",
+        f"WHERE abs(hashint4(id + {dice.randrange(1000)})) % 25 = 0 "
+        "AND (n IS NULL OR abs(n::int8) < 9999)) s",
         "VACUUM ANALYZE events, events_indexed, events_parted, events_parent, spans",
     ]
     tables = ["events", "events", "events_indexed", "events_parted", "events_parent", "events_united"]

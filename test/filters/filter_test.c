@@ -455,6 +455,8 @@ reads_stay_inside(const RfFilter *filter, const bytea *image)
 		return false;
 	switch (filter->kind)
 	{
+		case RF_FILTER_RANGES:
+			return false;
 		case RF_FILTER_EMPTY:
 		case RF_FILTER_RANGE:
 			return true;

@@ -150,7 +150,8 @@ class _Scope:
                                        "JOIN t4 ON t4.v = again.v)")
         elif join.kind in ("latest", "numbered"):
             column, order = f"{alias}.{join.inner_column}", f"{alias}.n DESC"
-            rows = f"{select}, row_number() OVER (PARTITION BY {column} ORDER BY {order}) AS r {scope.inline()}"
+            number = f"row_number() OVER (PARTITION BY {column} ORDER BY {order})"
+            rows = f"{select}, {number} AS r {scope.inline()}"
             if join.kind == "latest":
                 select = select.replace("SELECT", f"SELECT DISTINCT ON ({column})")
                 rows = f"{select}, 1 AS r {scope.inline()} ORDER BY {column}, {order}"

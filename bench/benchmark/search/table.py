@@ -110,7 +110,8 @@ class Table:
             statements.append(f"ANALYZE {', '.join(names)}")
         if early < self.rows:
             statements += self._insert(early + 1, self.rows)
-        statements += [*(self._create_index(index, name) for name in names for index in self.indexes), "COMMIT"]
+        statements += [self._create_index(index, name) for name in names for index in self.indexes]
+        statements.append("COMMIT")
         if self.vacuumed:
             statements.append(f"VACUUM {', '.join(names)}")
         if self.churn:
@@ -148,7 +149,8 @@ class Table:
         if not children:
             return [f"INSERT INTO {self.name} {rows}"]
         return [f"CREATE TEMP TABLE arriving AS {rows}",
-                *(f"INSERT INTO {name} SELECT * FROM arriving WHERE {check}" for name, check in children.items()),
+                *(f"INSERT INTO {name} SELECT * FROM arriving WHERE {check}"
+                  for name, check in children.items()),
                 "DROP TABLE arriving"]
 
     def _select(self, first: int, last: int) -> str:
