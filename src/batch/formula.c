@@ -207,7 +207,7 @@ static int64
 encode_text(const RfFormula *formula, Text *text, Size length)
 {
 	SET_VARSIZE(text, VARHDRSZ + length);
-	return rf_encode(&formula->encoder, PointerGetDatum(text));
+	return rf_encode_hashed(&formula->encoder, PointerGetDatum(text));
 }
 
 static int64
@@ -304,12 +304,13 @@ calculate(const RfFormula *formula, RfComputation *computation, RfVector *vector
 	RfVector second;
 	const RfVector *operand = vector;
 
+	rf_formula_compute(linitial(formula->args), computation, vector);
 	if (formula->operation != RF_CAST)
 	{
 		rf_formula_compute(lsecond(formula->args), computation, &second);
 		operand = &second;
 		vector->has_nulls |= second.has_nulls;
-		for (int word = 0; word < rf_mask_words(vector->count); word++)
+		for (int word = 0; word < rf_mask_words(second.count); word++)
 			vector->nulls.words[word] |= second.nulls.words[word];
 	}
 	for (int i = 0; i < vector->count; i++)
@@ -330,6 +331,7 @@ fill_nulls(const RfFormula *formula, RfComputation *computation, RfVector *vecto
 	RfVector next;
 	int i;
 
+	rf_formula_compute(linitial(formula->args), computation, vector);
 	for (int arg = 1; arg < list_length(formula->args) && vector->has_nulls; arg++)
 	{
 		rf_formula_compute(list_nth(formula->args, arg), computation, &next);
@@ -342,10 +344,11 @@ fill_nulls(const RfFormula *formula, RfComputation *computation, RfVector *vecto
 }
 
 static void
-spell(const RfFormula *formula, RfVector *vector)
+spell(const RfFormula *formula, RfComputation *computation, RfVector *vector)
 {
 	Text text;
 
+	rf_formula_compute(linitial(formula->args), computation, vector);
 	for (int i = 0; i < vector->count; i++)
 		vector->values[i] = encode_text(
 			formula, &text, pg_lltoa(vector->values[i], text.bytes + VARHDRSZ));
@@ -358,9 +361,6 @@ spell(const RfFormula *formula, RfVector *vector)
 void
 rf_formula_compute(const RfFormula *formula, RfComputation *computation, RfVector *codes)
 {
-	if (formula->args != NIL)
-		rf_formula_compute(linitial(formula->args), computation, codes);
-
 	switch (formula->kind)
 	{
 		case COLUMN:
@@ -377,7 +377,7 @@ rf_formula_compute(const RfFormula *formula, RfComputation *computation, RfVecto
 			fill_nulls(formula, computation, codes);
 			break;
 		case DIGITS:
-			spell(formula, codes);
+			spell(formula, computation, codes);
 			break;
 	}
 }

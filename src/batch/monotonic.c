@@ -235,15 +235,14 @@ add_year(RfMonotonic *function, const List *args)
 		   add_stage(function, (RfStage){RF_STAGE_YEAR, INT8OID});
 }
 
-/* Adds the stages of a call.  Returns the argument that goes into them, or else -1. */
+/* As add_call(), for arithmetic with a constant and for casts. */
 static int
-add_call(RfMonotonic *function, Oid called, const List *args, Oid type)
+add_arithmetic(RfMonotonic *function, RfOperation operation, const List *args, Oid type)
 {
-	int zone = list_length(args) == 3 ? 2 : -1;
 	int64 amount;
 	bool ok;
 
-	switch (rf_integer_operation(called))
+	switch (operation)
 	{
 		case RF_ADD:
 			if (type != DATEOID && read_integer(args, 0, &amount))
@@ -262,8 +261,16 @@ add_call(RfMonotonic *function, Oid called, const List *args, Oid type)
 		case RF_CAST:
 			return add_shift(function, type, 0, 0) ? 0 : -1;
 		default:
-			break;
+			return -1;
 	}
+}
+
+/* Adds the stages of a call.  Returns the argument that goes into them, or else -1. */
+static int
+add_call(RfMonotonic *function, Oid called, const List *args, Oid type)
+{
+	int zone = list_length(args) == 3 ? 2 : -1;
+	bool ok;
 
 	switch (called)
 	{
@@ -328,7 +335,7 @@ add_call(RfMonotonic *function, Oid called, const List *args, Oid type)
 		case F_DATE_PART_TEXT_TIMESTAMPTZ:
 			return add_year(function, args) && add_local_time(function) ? 1 : -1;
 		default:
-			return -1;
+			return add_arithmetic(function, rf_integer_operation(called), args, type);
 	}
 }
 

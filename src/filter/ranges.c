@@ -98,11 +98,11 @@ make_room(RfRangeSet *set)
 void
 rf_range_set_add(RfRangeSet *set, RfCodeRange range)
 {
-	RfCodeRange *last = set->count > 0 ? &set->ranges[set->count - 1] : NULL;
+	RfCodeRange *last = &set->ranges[Max(set->count - 1, 0)];
 
 	if (range.min > range.max)
 		return;
-	if (last != NULL && range.min >= last->min && gap_between(*last, range) == 0)
+	if (set->count > 0 && range.min >= last->min && gap_between(*last, range) == 0)
 	{
 		last->max = Max(last->max, range.max);
 		return;

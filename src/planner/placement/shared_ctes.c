@@ -131,7 +131,7 @@ static void
 accept_union(RfNode *node, const List *traces, bool waits)
 {
 	List *sites = NIL;
-	RfSite *first;
+	RfSite *first = find_site(linitial(traces), node);
 	ListCell *cell;
 
 	foreach(cell, traces)
@@ -149,7 +149,6 @@ accept_union(RfNode *node, const List *traces, bool waits)
 		sites = lappend(sites, site);
 	}
 
-	first = linitial(sites);
 	foreach(cell, sites)
 	{
 		RfSite *site = lfirst(cell);
