@@ -10,7 +10,7 @@ from .result import AGAINST_ARM, FILTERED_ARM, STOCK_ARM, Result
 # Runs the query once and returns the milliseconds taken.
 Arm = Callable[[], float]
 
-# A first run this long has not been changed much by cold caches, and is too dear to throw away.
+# A first run this long is too dear to throw away, unless the column cache has yet to warm.
 _LONG_MS = 2000
 # Queries this short are noisy, and cheap to repeat.
 _SHORT_MS = 20
@@ -31,8 +31,12 @@ def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: f
     if min(first) < _LONG_MS:
         for name in arms.keys() - result.timed_out:
             result.samples[name].clear()
-    for _ in range(0 if result.timed_out else warm_ups):
-        _sample(Result(result.name, samples={FILTERED_ARM: []}), FILTERED_ARM, arms[FILTERED_ARM], timeout_ms)
+    if warm_ups and not result.timed_out:
+        kept = len(result.samples[FILTERED_ARM])
+        for _ in range(warm_ups + kept):
+            _sample(result, FILTERED_ARM, arms[FILTERED_ARM], timeout_ms)
+        if not result.timed_out:
+            result.samples[FILTERED_ARM] = result.samples[FILTERED_ARM][-1:] * kept
     rounds = runs * (_SHORT_REPEATS if max(first) < _SHORT_MS else 1)
     run_rounds(result, arms, rounds - len(result.samples[STOCK_ARM]), timeout_ms)
     least = min(result.speedup(FILTERED_ARM, baseline) or 1 for baseline in (STOCK_ARM, AGAINST_ARM))
