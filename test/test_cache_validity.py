@@ -312,8 +312,9 @@ class MinimalWalTest(CacheCase):
         self.make_table(f"BEGIN; TRUNCATE t; {load()}; COMMIT")
 
     def test_empty_page_after_regrowth(self) -> None:
-        self.make_unlogged_pages()
-        self.warm()
+        # A range that has lost blocks is made anew, unchecked, so this one has a single block.
+        self.make_table(f"BEGIN; TRUNCATE t; {load()} WHERE id < {PER_BLOCK}; COMMIT")
+        self.warm(1)
         self.write("DELETE FROM t; VACUUM t; CREATE TABLE other (n int)")
         # An insert finds its conflict after it has added a page, which stays empty and is never logged.
         self.writer.run(f"{SERIALIZABLE}; TABLE other")
