@@ -33,7 +33,7 @@ class QuietTest(unittest.TestCase):
         evidence.PARALLEL_REMOVED: 0.01,
         evidence.SENT: 0.005,
         evidence.ON_DEMAND: 0.003,
-        evidence.ON_DEMAND_ADAPTIVE: 0.002,
+        evidence.ON_DEMAND_ADAPTIVE: 0.003,
         **dict.fromkeys(evidence.IDIOMS, 0.001),
     }
     results: Results
