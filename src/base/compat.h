@@ -91,6 +91,15 @@ rf_redo_scan_slot(ScanState *node, const TupleTableSlotOps *ops)
 	((IsA(plan, Append) && rf_has_pruning_steps((const Append *) (plan))) || \
 	 (IsA(plan, MergeAppend) && rf_has_pruning_steps((const MergeAppend *) (plan))))
 
+/* For pg_stat_database */
+#if PG_VERSION_NUM >= 180000
+#define rf_count_workers(estate, wanted, launched) \
+	((estate)->es_parallel_workers_to_launch += (wanted), \
+	 (estate)->es_parallel_workers_launched += (launched))
+#else
+#define rf_count_workers(estate, wanted, launched) ((void) 0)
+#endif
+
 /* pgstat_count_heap_getnext(), many times over. */
 static inline void
 rf_count_tuples_returned(Relation table, int64 count)

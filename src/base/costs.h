@@ -57,7 +57,6 @@
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */
 #define RF_OPERATOR_COST 10 /* this is cpu_operator_cost */
-#define RF_NUMERIC_OPERAND_COST 25 /* more, for each numeric that it takes */
 #define RF_DEFORM_COST 2		   /* for each attribute up to the last that is read */
 #define RF_NODE_COST 15			   /* for a row, in a node that does any work on it */
 #define RF_BUILD_COST 100		   /* to put a key in a hash table and a list */

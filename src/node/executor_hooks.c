@@ -16,6 +16,7 @@
 #include "fdw/foreign_scan.h"
 #include "node/build/build.h"
 #include "node/executor_hooks.h"
+#include "node/scan/launcher.h"
 #include "node/scan/scan.h"
 #include "node/scan/scan_state.h"
 #include "node/scan/workers.h"
@@ -66,6 +67,7 @@ link_gather(PlanState *gather, const Bitmapset *sent_params)
 	}
 	if (scan != NULL && node != NULL)
 		scan->shared_range = rf_shared_range(node, sent_params);
+	rf_delay_workers(gather);
 }
 
 static bool

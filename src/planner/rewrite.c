@@ -19,7 +19,7 @@
 #include "planner/analysis/exits.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/benefit.h"
-#include "planner/placement/solo.h"
+#include "planner/placement/late_workers.h"
 #include "planner/placement/storage.h"
 #include "planner/placement/vector_scans.h"
 #include "planner/rewrite.h"
@@ -265,8 +265,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 		spec.hides_rows = node->plan->qual != NIL && rf_statement_hides_rows(planner);
 		rf_describe_quals(node, &spec);
 		spec.needs_tuples = !rf_find_read_columns(node, &spec.columns);
-		if (spec.partial && !spec.needs_tuples)
-			spec.most_solo_blocks = rf_most_solo_blocks(node);
+		rf_plan_late_workers(node, &spec);
 	}
 	else
 		scan = wrap(planner, node, RF_SCAN_NAME);
@@ -285,8 +284,8 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	if (node->is_vector_scan)
 		scan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 
-	/* The executor's hooks look for such a parameter, and tell the scan of a cursor. */
-	if (spec.streams_to_caller &&
+	/* The executor's hooks, which know of cursors and Gathers, look for such a parameter. */
+	if ((spec.streams_to_caller || spec.delays_workers) &&
 		!list_member_oid(planner->stmt->paramExecTypes, INTERNALOID))
 		(void) add_params(planner, 1, &(Oid){INTERNALOID});
 

@@ -138,7 +138,10 @@ code_scan(Codec *codec, RfScanSpec *spec)
 	CODE(spec->partial);
 	code_integers(codec, &spec->columns);
 	CODE(spec->needs_tuples);
-	CODE(spec->most_solo_blocks);
+	CODE(spec->delays_workers);
+	CODE(spec->gather);
+	CODE(spec->table_blocks);
+	CODE(spec->block_cost);
 	CODE(spec->movable_quals);
 	CODE(spec->streams_to_caller);
 	CODE(spec->may_change_settings);

@@ -125,7 +125,12 @@ typedef struct RfScanSpec
 	List *columns; /* the numbers of all that its quals, its keys and its readers refer to
 					*/
 	bool needs_tuples;	  /* they also want a system column, or the whole row */
-	int most_solo_blocks; /* with no more, and all cached, no worker is started */
+
+	/* If it watches the clock for a Gather; see launcher.c */
+	bool delays_workers;
+	int gather; /* its plan_node_id */
+	int table_blocks;
+	int block_cost; /* the least nanoseconds that PostgreSQL's own scan spends on one */
 
 	/* For the scan's own conditions */
 	int movable_quals;		  /* how many of the first may be tested in any order */

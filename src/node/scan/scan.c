@@ -20,6 +20,7 @@
 #include "base/settings.h"
 #include "node/build/on_demand_trigger.h"
 #include "node/explain.h"
+#include "node/scan/launcher.h"
 #include "node/scan/scan.h"
 #include "node/scan/scan_parallel.h"
 #include "node/scan/scan_state.h"
@@ -174,6 +175,16 @@ start_plain_scan(RfScanState *state)
 			table_beginscan(table, state->css.ss.ps.state->es_snapshot, 0, NULL);
 }
 
+static bool
+between_batches(ScanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	if (state->launcher != NULL)
+		rf_watch_progress(state);
+	return true;
+}
+
 static void
 start_table_scan(RfScanState *state)
 {
@@ -194,6 +205,7 @@ start_table_scan(RfScanState *state)
 	if (state->table_scan == NULL)
 		state->table_scan = rf_table_scan_begin(node, rf_scan_vector_quals(state),
 												&request, state->is_adaptive);
+	state->table_scan->goes_on = between_batches;
 	rf_table_scan_start(state->table_scan);
 }
 
@@ -285,12 +297,12 @@ exec_table(PlanState *node)
 	RfScanState *state = (RfScanState *) node;
 	TupleTableSlot *slot = state->css.ss.ss_ScanTupleSlot;
 
-	if (!prepare_fetch(state))
-		return NULL;
-	while (rf_table_scan_next(state->table_scan))
-		if (state->slot_steps.count == 0 || passes_slot_probes(state, slot, false))
-			return node->ps_ProjInfo != NULL ? ExecProject(node->ps_ProjInfo) : slot;
+	if (prepare_fetch(state))
+		while (rf_table_scan_next(state->table_scan))
+			if (state->slot_steps.count == 0 || passes_slot_probes(state, slot, false))
+				return node->ps_ProjInfo != NULL ? ExecProject(node->ps_ProjInfo) : slot;
 	state->phase = RF_SCAN_FINISHED;
+	rf_note_table_done(state);
 	ExecClearTuple(slot);
 	return NULL;
 }

@@ -11,6 +11,7 @@
 #include "access/tableam.h"
 #include "storage/spin.h"
 
+#include "node/scan/launcher.h"
 #include "node/scan/scan_parallel.h"
 #include "node/scan/scan_state.h"
 #include "node/scan/workers.h"
@@ -107,6 +108,7 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 {
 	RfScanState *state = (RfScanState *) node;
 
+	rf_stop_watching(state);
 	if (state->spec.partial)
 		table_parallelscan_reinitialize(node->ss.ss_currentRelation,
 										state->parallel_scan);
@@ -153,6 +155,7 @@ rf_scan_shutdown(CustomScanState *node)
 	RfScanState *state = (RfScanState *) node;
 	RfSharedScan *shared = state->shared;
 
+	rf_stop_watching(state);
 	state->shared = NULL;
 	if (shared == NULL || node->ss.ps.instrument == NULL)
 		return;

@@ -51,6 +51,9 @@ typedef struct RfScanState
 	ParallelTableScanDesc parallel_scan;
 	int nprocesses;
 	RfIndexRange *shared_range; /* or NULL; in the leader */
+	struct RfLauncher *launcher; /* or NULL; in the leader */
+	int64 blocks_done;			 /* that it has been told of */
+	int64 blocks_spared;		 /* and those among them that were not read from the heap */
 	RfTally workers;			/* what they have done; in the leader, for EXPLAIN */
 } RfScanState;
 

@@ -172,7 +172,9 @@ rf_table_scan_next_batch(RfTableScan *scan)
 	/* The slot would keep its row's page pinned for as long as no other row passes. */
 	ExecClearTuple(scan->node->ss_ScanTupleSlot);
 	scan->next = 0;
-	while (source->methods->next_batch(source))
+	source->nselected = 0;
+	while ((scan->goes_on == NULL || scan->goes_on(scan->node)) &&
+		   source->methods->next_batch(source))
 	{
 		MemoryContext old;
 

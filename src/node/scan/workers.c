@@ -1,12 +1,11 @@
 /*
  * workers.c
- *	  Starting no workers for a Gather that has too little to share out.
+ *	  Starting no workers for a Gather that has nothing to share out.
  *
  * The planner expects a third of a table to lie past a bound that it cannot see, so it
  * makes "anything new since the watermark?" a parallel plan.  When there is nothing new,
  * starting the workers is all that the query does, and each may have to load this
- * library.  One descent of the index tells.  And a scan of cached columns may be over
- * before they are up; planner/placement/solo.c has said up to what size.
+ * library.  One descent of the index tells.
  *
  * No result depends on the answer: a Gather without workers runs its plan itself.
  */
@@ -17,11 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "cache/coverage.h"
 #include "node/scan/workers.h"
-
-/* Of the ranges that are sampled, the last may be out of date. */
-#define LEAST_CACHED_SHARE 0.85
 
 /* Do the keys select one run of entries?  They are in the order of their columns. */
 static bool
@@ -80,28 +75,11 @@ rf_shared_range(PlanState *node, const Bitmapset *sent_params)
 	return memcpy(palloc(sizeof(range)), &range, sizeof(range));
 }
 
-static bool
-is_over_soon(const RfScanState *state)
-{
-	Relation table = state->css.ss.ss_currentRelation;
-
-	return state->may_filter && state->is_adaptive &&
-		   RelationGetNumberOfBlocks(table) <=
-			   (BlockNumber) state->spec.most_solo_blocks &&
-		   rf_cached_share(table, state->spec.columns) >= LEAST_CACHED_SHARE;
-}
-
 /* Must be called before each launch, while the plan's shared memory is being set up. */
 void
 rf_choose_workers(const RfScanState *state, ParallelContext *context)
 {
-	bool are_wanted;
-
 	if (state->shared_range != NULL)
-		are_wanted = rf_index_range_has_entries(state->shared_range);
-	else if (state->spec.most_solo_blocks > 0)
-		are_wanted = !is_over_soon(state);
-	else
-		return;
-	ReinitializeParallelWorkers(context, are_wanted ? context->nworkers : 0);
+		ReinitializeParallelWorkers(
+			context, rf_index_range_has_entries(state->shared_range) ? context->nworkers : 0);
 }

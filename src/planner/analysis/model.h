@@ -66,6 +66,7 @@ typedef struct RfNode
 	bool reduced;		  /* by a filter from above, here or further down */
 	bool filtered_in_run; /* and that filter can be rebuilt */
 	bool is_vector_scan;  /* it has no site, but gains by its conditions or the cache */
+	RfLazyBool may_hold_up; /* for a Gather; see late_workers.c */
 
 	/* For effort.c */
 	int leaves;			  /* nodes at or below it that have no children */

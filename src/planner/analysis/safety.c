@@ -269,18 +269,24 @@ rf_expr_can_fail(Node *expr)
 	return can_fail_walker(expr, NULL);
 }
 
-/* Could one of the node's own expressions raise an error for some row? */
+/* A recursion that is read on may never end, which is as bad. */
+static bool
+own_work_can_fail(RfPlanner *planner, const Plan *plan)
+{
+	if (IsA(plan, CteScan) &&
+		rf_subtree_can_fail(planner, planner->subplans[((const CteScan *) plan)->ctePlanId - 1],
+							true))
+		return true;
+	return IsA(plan, ForeignScan) || IsA(plan, CustomScan) || IsA(plan, RecursiveUnion) ||
+		   IsA(plan, ModifyTable) || rf_any_expression(plan, can_fail_walker, planner);
+}
+
+/* Could the node itself raise an error for some row? */
 bool
 rf_node_can_fail(RfPlanner *planner, RfNode *node)
 {
-	const Plan *plan = node->plan;
-
 	if (node->can_fail == RF_UNKNOWN)
-		node->can_fail = IsA(plan, CteScan) || IsA(plan, ForeignScan) ||
-								 IsA(plan, CustomScan) ||
-								 rf_any_expression(plan, can_fail_walker, planner) ?
-							 RF_YES :
-							 RF_NO;
+		node->can_fail = own_work_can_fail(planner, node->plan) ? RF_YES : RF_NO;
 	return node->can_fail == RF_YES;
 }
 

@@ -33,7 +33,9 @@ may_be_marked(const RfNode *node)
 {
 	while (IsA(node->parent->plan, Result))
 		node = node->parent;
-	return IsA(node->parent->plan, MergeJoin) && node == rf_child(node->parent, RF_INNER);
+	return IsA(node->parent->plan, MergeJoin) &&
+		   node == rf_child(node->parent, RF_INNER) &&
+		   !((const MergeJoin *) node->parent->plan)->skip_mark_restore;
 }
 
 static bool

@@ -43,6 +43,12 @@ static const Allowance if_needed = {100, 0.15};
 static Cost
 feared_cost(const RfNode *node)
 {
+	const CteScan *scan = (const CteScan *) node->plan;
+
+	/* Its CTE is charged to another node, and may well be run for it. */
+	if (IsA(scan, CteScan))
+		return node->plan->total_cost +
+			   feared_cost(node->planner->subplans[scan->ctePlanId - 1]);
 	if (node->has_unknown_cost)
 		return INFINITY;
 	return node->plan->total_cost +
@@ -190,11 +196,18 @@ static Cost
 reader_exit_cost(const RfKeySource *source)
 {
 	const RfNode *join = source->join;
+	const RfNode *target = source->target;
 
 	if (source->spec.mode != RF_BUILD_READ_AHEAD || is_read_at_once(source))
 		return INFINITY;
-	return join->plan->startup_cost +
-		   (source->node->may_stop_early ? 0 : rf_first_row_exit_cost(join));
+	if (!source->node->may_stop_early)
+		return join->plan->startup_cost + rf_first_row_exit_cost(join);
+
+	/* A merge join leaves one input only when it has come to the end of the other. */
+	if (IsA(join->plan, MergeJoin) && !join->may_stop_early && source->node->parent == join)
+		return Min(join->plan->startup_cost + rf_first_row_exit_cost(join),
+				   Min(rf_exit_cost(target, 0), target->plan->total_cost));
+	return join->plan->startup_cost;
 }
 
 /* What the join has cost if the input with the source turns out not to need it. */
