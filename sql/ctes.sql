@@ -57,9 +57,33 @@ SELECT compare('WITH s AS MATERIALIZED (SELECT * FROM sale WHERE amount >= 0) ' 
                shape => '^(?=.*Gather).*Alternative To');
 COMMIT;
 
+-- Partitions that no reader wants are pruned, and the indexes of all are looked up.
+CREATE TABLE parted (LIKE sale) PARTITION BY RANGE (shop_id);
+SELECT format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES FROM (%s) TO (%s)', i, i * 250, i * 250 + 250)
+FROM generate_series(0, 3) i \gexec
+INSERT INTO parted TABLE sale;
+CREATE TABLE indexed WITH (fillfactor = 10, autovacuum_enabled = off) AS TABLE sale;
+CREATE INDEX indexed_id ON indexed (id);
+CREATE INDEX indexed_shop ON indexed (shop_id);
+VACUUM ANALYZE parted, indexed;
+SELECT compare(format($$ WITH s AS MATERIALIZED (TABLE %s)
+                         SELECT sum(s.id) FROM s JOIN shop ON shop.id = shop_id WHERE shop.name = 'shop 900'
+                         UNION ALL SELECT sum(s.id) FROM s JOIN region r ON r.id = s.%s $$, relation, key))
+FROM (VALUES ('parted', 'shop_id'), ('parted', 'id'), ('indexed', 'id'), ('indexed', 'amount')) v (relation, key);
+DROP TABLE parted, indexed;
+
 -- A CTE as the source of keys.
 SELECT compare($$ WITH few AS (SELECT id FROM shop WHERE region_id = 7)
                   SELECT (SELECT sum(sale.id) FROM sale JOIN few ON few.id = shop_id), (SELECT count(*) FROM few) $$);
+
+-- It is read ahead for a nested loop, unless it may fail or never end.
+BEGIN;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_nestloop = on;
+SELECT compare(format('WITH RECURSIVE few AS MATERIALIZED (%s) SELECT sale.id FROM few LEFT JOIN sale ON shop_id = few.id', body))
+FROM unnest(ARRAY['SELECT id FROM region WHERE id < 9', 'SELECT 90 / (id + 1) AS id FROM region WHERE id < 9',
+                  'SELECT 0 AS id UNION ALL SELECT id % 9 FROM few WHERE id < 0']) body;
+COMMIT;
 
 -- Nothing is read ahead for a reader that may stop early.
 SET runtime_filter.adaptive = on;

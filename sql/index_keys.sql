@@ -63,6 +63,65 @@ FROM (VALUES ('shop_id', 's.id = shop_id'), ('shop_id DESC', 's.id = shop_id'), 
              ('code', 'md5(s.id::text) = code'), ('shop_id', 's.id - 6 = shop_id AND s.id - 6 = e.id')) v (sorting, keys);
 ROLLBACK;
 
+-- Ranges are read one after the other, in each direction, and at each rescan.
+SET enable_nestloop = on;
+SELECT walked(format('SELECT e.* FROM region r JOIN (SELECT DISTINCT ON (shop_id) * FROM entry ORDER BY %s) e ON %s WHERE r.id < 3',
+                     sorting, keys))
+FROM (VALUES ('shop_id, id DESC', 'shop_id BETWEEN r.id AND r.id % 9'), ('shop_id DESC, id', 'shop_id / 10 = r.id * 40'),
+             ('shop_id, id DESC', 'shop_id - 7 = r.id')) v (sorting, keys);
+SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id * 30 AS tens FROM region WHERE id < n OFFSET 0) s
+                         JOIN (SELECT shop_id, max(id) AS latest FROM entry WHERE id >= n GROUP BY 1) e ON shop_id / 10 = tens)
+                 FROM unnest('{1, 3, 0, 2}'::int[]) n $$);
+RESET enable_nestloop;
+
+-- Those that end at infinity return its rows once.  A scan that computes the key itself gets them too.
+CREATE TABLE tick AS SELECT timestamp '2020-01-01' + id * interval '1 hour' AS moment FROM sale
+  UNION ALL SELECT unnest('{infinity, -infinity, NULL, 20000-01-01}'::timestamp[]);
+CREATE INDEX tick_moment ON tick (moment);
+CREATE TABLE feast AS SELECT unnest('{infinity, -infinity, 2020-03-01, 2021-01-01, 20000-01-01}'::date[]) AS day;
+VACUUM ANALYZE tick, feast;
+BEGIN;
+SET LOCAL enable_mergejoin = on;
+SELECT compare(format('SELECT day, count(*) FROM tick JOIN feast ON %s = day GROUP BY 1', key)) ~ '^same 5 rows .*keys looked up'
+FROM unnest(ARRAY['moment::date', $$date_trunc('day', moment)$$]) key;
+COMMIT;
+DROP TABLE tick, feast;
+
+-- The processes of a parallel scan share out the keys, anew at each rescan.
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL min_parallel_index_scan_size = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0.01;
+SET LOCAL cpu_operator_cost = 0.1;
+SET LOCAL enable_parallel_hash = off;
+SET LOCAL enable_sort = off;
+CREATE FUNCTION pg_temp.shared(statement text) RETURNS text
+RETURN walked(statement) || CASE WHEN plan_of(statement) @? 'strict $.** ? (@."Relation Name" == "entry" && @."Parallel Aware" == true)'
+                            THEN '' ELSE ' | NOT PARALLEL' END;
+\set grouped 'SELECT e.* FROM ' :shops ' JOIN (SELECT shop_id, max(id) FROM entry GROUP BY shop_id) e ON e.shop_id = s.id'
+\set joined 'SELECT count(*), sum(e.id) FROM entry e JOIN shop ON shop.id = shop_id WHERE region_id = 7'
+SELECT pg_temp.shared(statement) FROM unnest(ARRAY[:'grouped', :'joined', replace(:'grouped', 'GROUP BY shop_id', 'GROUP BY 1 ORDER BY 1 DESC'),
+  replace(:'by_code', '20 / count(*)', 'max(id)'),
+  format('SELECT (SELECT n + sum FROM (%s AND shop.id < (SELECT n)) j) FROM unnest(''{500, 0, 1000}''::int[]) n', :'joined')]) statement;
+SET LOCAL parallel_leader_participation = off;
+SELECT pg_temp.shared(:'grouped');
+SET LOCAL max_parallel_workers = 0;
+SELECT pg_temp.shared(:'joined');
+RESET max_parallel_workers;
+SET LOCAL runtime_filter.dynamic_partition_pruning_max_event_size = 0;
+SELECT pg_temp.shared(:'joined');
+RESET runtime_filter.dynamic_partition_pruning_max_event_size;
+
+-- Not if one key has most of their rows.
+SET LOCAL runtime_filter.adaptive = on;
+\set few 'SELECT count(*), sum(e.id) FROM entry e JOIN region r ON r.id = shop_id WHERE r.id < 9'
+SELECT pg_temp.shared(:'few');
+INSERT INTO entry SELECT id, 7 FROM refund;
+SELECT pg_temp.shared(:'few');
+ROLLBACK;
+
 -- A merge join marks and restores its place among them.
 SET enable_hashjoin = off;
 SET enable_mergejoin = on;

@@ -250,4 +250,13 @@ END $$;
 SELECT pg_temp.first_of('SELECT size ' || :'groups'), describe(plan_of('SELECT size ' || :'groups', 'COSTS OFF')) ~ 'pair';
 SELECT compare('SELECT count(size) ' || replace(:'groups', '15000', '20000'));
 
+-- A merge join that never goes back in its inner input may have that read ahead.
+BEGIN;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = on;
+CREATE UNIQUE INDEX ON shop (id);
+SELECT compare($$ SELECT e.* FROM (SELECT *, row_number() OVER (PARTITION BY account_id ORDER BY id) AS n FROM event) e
+                  JOIN shop ON shop.id = account_id WHERE region_id = 7 AND n = 1 $$, shape => '"Inner Unique": true');
+ROLLBACK;
+
 DROP TABLE event, account, parted, spread, login, pair, pick;

@@ -41,6 +41,26 @@ SELECT compare('SELECT id FROM score ORDER BY exact DESC, id LIMIT 10') ~ '^same
 SELECT compare('SELECT id FROM score ORDER BY maybe DESC, id DESC LIMIT 30') ~ '^same 30 rows \| min/max';
 SET runtime_filter.column_cache = off;
 
+-- It prunes later partitions, but not those that may have a NULL which is wanted, and is looked up in BRIN.
+CREATE TABLE season (id int, points int) PARTITION BY LIST (points);
+CREATE TABLE season_high PARTITION OF season FOR VALUES IN (0, 9);
+CREATE TABLE season_1 PARTITION OF season FOR VALUES IN (1);
+CREATE TABLE season_2 PARTITION OF season FOR VALUES IN (2);
+CREATE TABLE season_null PARTITION OF season FOR VALUES IN (3, NULL);
+CREATE TABLE season_other PARTITION OF season DEFAULT;
+INSERT INTO season SELECT id, CASE WHEN id % 7000 > 0 THEN id % 10 END FROM sale;
+CREATE TABLE bounded (LIKE season, CHECK (points < 5));
+INSERT INTO bounded SELECT * FROM season WHERE points IS NULL OR points < 5;
+CREATE INDEX score_id ON score USING brin (id) WITH (pages_per_range = 4);
+VACUUM ANALYZE season, bounded;
+SELECT compare('SELECT id FROM season ORDER BY ' || tail)
+FROM unnest(ARRAY['points, id LIMIT 10', 'points DESC, id LIMIT 10', 'points NULLS FIRST, id LIMIT 10']) tail;
+SELECT compare('SELECT id FROM (TABLE season_high UNION ALL TABLE bounded) s ORDER BY points ' || tail)
+FROM unnest(ARRAY['DESC NULLS LAST, id LIMIT 10', 'DESC, id LIMIT 10']) tail;
+SELECT compare('SELECT id FROM score ORDER BY id ' || tail) FROM unnest(ARRAY['LIMIT 10', 'NULLS FIRST LIMIT 10']) tail;
+DROP TABLE season, bounded;
+DROP INDEX score_id;
+
 -- Rows that a policy hides neither set the bound nor count as removed by it.
 CREATE ROLE regress_top_reader;
 GRANT SELECT ON score TO regress_top_reader;

@@ -1,4 +1,4 @@
--- No workers are launched to share an empty index range.
+-- No workers are launched to share an empty index range, nor before the leader has found that it needs them.
 \a\t
 CREATE TABLE receipt WITH (autovacuum_enabled = off) AS SELECT id, shop_id, id % 2 AS till FROM sale;
 CREATE INDEX receipt_id ON receipt (id);
@@ -72,3 +72,35 @@ SELECT pg_temp.launch(:'join' || ' AND place > (SELECT ROW(2, 0)::position_in_ti
 DROP TABLE receipt;
 DROP TYPE position_in_till;
 DROP INDEX shop_region;
+
+-- A launch is priced at 25 ms, and a dawdling leader takes 400.
+RESET enable_seqscan;
+SET runtime_filter.adaptive = on;
+SET parallel_setup_cost = 10000;
+SET cpu_operator_cost = 2;
+CREATE FUNCTION dawdle(id int, naps int) RETURNS int STABLE PARALLEL SAFE COST 1 LANGUAGE plpgsql AS $$
+BEGIN
+  IF id % 500 = 0 AND naps > 0 THEN PERFORM pg_sleep(0.01); END IF;
+  RETURN id;
+END $$;
+CREATE FUNCTION pg_temp.late(statement text) RETURNS text
+RETURN (SELECT format('%s, %s with %s workers', split_part(compare(statement), ' | ', 1), node ->> 'Node Type', node ->> 'Workers Launched')
+        FROM jsonb_path_query(plan_of(statement), 'strict $.** ? (exists (@."Workers Launched"))') node);
+\set slow 'FROM (SELECT dawdle(id, 1) AS id, item_id FROM sale WHERE amount >= 0) s'
+SELECT pg_temp.late(statement) FROM unnest(ARRAY[
+  'SELECT sum(id) ' || :'slow', 'SELECT * ' || :'slow' || ' WHERE id % 2 = 0', 'SELECT array_agg(id) FROM (SELECT id ' || :'slow' || ' ORDER BY 1) o',
+  'SELECT (SELECT sum(id) ' || :'slow' || ' WHERE item_id < (SELECT n)) FROM unnest(''{0, 100}''::int[]) n']) statement;
+
+-- Priced at 25 seconds, it never pays.
+SET parallel_setup_cost = 1e7;
+SET cpu_operator_cost = 2000;
+\set quick 'FROM sale WHERE amount >= 0'
+SELECT pg_temp.late(statement) FROM unnest(ARRAY[
+  'SELECT sum(id) ' || :'quick', 'SELECT array_agg(id) FROM (SELECT id ' || :'quick' || ' ORDER BY 1) o',
+  'SELECT id ' || :'quick' || ' AND id < 0 ORDER BY 1']) statement;
+SET parallel_leader_participation = off;
+SELECT pg_temp.late('SELECT sum(id) ' || :'quick');
+RESET parallel_leader_participation;
+SET runtime_filter.adaptive = off;
+SELECT pg_temp.late('SELECT sum(id) ' || :'quick');
+DROP FUNCTION dawdle CASCADE;

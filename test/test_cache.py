@@ -193,22 +193,6 @@ class PlanTest(CacheCase):
         return [part[key] for node in walk(plan) for part in (node, *node.get("Runtime Filters", []))
                 if key in part]
 
-    def test_no_workers_start_for_a_short_scan(self) -> None:
-        self.start()
-        session = self.connect({"max_parallel_workers_per_gather": 1, "min_parallel_table_scan_size": 0})
-        self.stock.run("INSERT INTO events TABLE events; " * 2 + "VACUUM ANALYZE events")
-        quick = "SELECT count(*), max(amount) FROM events WHERE noise < -9100000000000000000"
-        dear = quick.replace("amount", "md5(amount::text)")
-        self.assertEqual(self.values(session, quick, "Workers Launched"), [1])
-
-        session.run("SELECT runtime_filter_prewarm('events')")
-        self.assertEqual(self.values(session, quick, "Workers Launched"), [0])
-        self.assertEqual(self.values(session, dear, "Workers Launched"), [1])
-
-        self.stock.run("DELETE FROM events WHERE id % 100 = 0")
-        self.assertEqual(self.scan(session, quick), 0)
-        self.assertEqual(self.values(session, quick, "Workers Launched"), [1])
-
     def test_a_cached_scan_beats_an_index(self) -> None:
         self.start()
         session = self.connect({"enable_nestloop": "off", "enable_mergejoin": "off"})

@@ -3,9 +3,11 @@
 import re
 import unittest
 
-from harness import BUILD, SqlError, custom_nodes, literal, rows_removed, total
+from harness import BUILD, HarnessError, SqlError, custom_nodes, literal, rows_removed, total
 from harness.cluster import SUPERUSER
 from support.shards import BOUNDS, JOIN, NO_KEY_LIST, ONE_REGION, ROWS, SALES, SHOPS, ShardTestCase
+
+FIRST_RELEASE = "12689b8"
 
 setUpModule = ShardTestCase.start_clusters
 tearDownModule = ShardTestCase.stop_clusters
@@ -36,14 +38,57 @@ class RemoteTest(ShardTestCase):
         self.assert_fetches(self.check(f"{JOIN} WHERE shop.id BETWEEN 480 AND 519"), 0.05,
                             "min/max", "min/max")
 
-    def test_ranges_travel_as_plain_bounds(self) -> None:
+    def test_ranges_travel_as_their_ends(self) -> None:
         """No release can read an image of them."""
         self.add_option("extensions 'runtime_filter'")
         self.session.run("SET enable_nestloop = on")
-        for keys in ("shop_id + 5 = shop.id", "shop_id BETWEEN shop.id - 5 AND shop.id"):
+        for keys, rows in (("shop_id + 5 = shop.id", 3), ("shop_id BETWEEN shop.id - 5 AND shop.id", 18)):
             with self.subTest(keys):
-                run = self.check(f"SELECT sale.id FROM sale JOIN shop ON {keys} WHERE shop.id IN (490, 519)")
-                self.assert_fetches(run, 0.05, "min/max", "min/max")
+                run = self.check(f"SELECT sale.id FROM sale JOIN shop ON {keys} WHERE shop.id IN (9, 490, 919)")
+                self.assertEqual((run.sent, run.fetched), (["min/max, ranges"] * 2, rows * ROWS // SHOPS))
+
+    def test_ranges_too_wide_for_the_remote_column(self) -> None:
+        self.session.run("SET enable_nestloop = on")
+        self.declare("shop_id int8")
+        run = self.check("SELECT id FROM other JOIN (VALUES (-9000000000, 1), (498, 9000000000), "
+                         "(9000000005, 9000000009)) v (low, high) ON shop_id BETWEEN low AND high")
+        self.assertEqual(run.fetched, 4 * ROWS // SHOPS)
+
+    def test_what_any_reader_of_a_cte_wants(self) -> None:
+        run = self.check("""
+            WITH s AS (TABLE sale)
+            SELECT sum(s.id) FROM s JOIN region r ON r.id = s.id
+            UNION ALL SELECT sum(s.id) FROM s JOIN shop USING (name) WHERE region_id = 7""")
+        self.assert_fetches(run, 0.05, "key list", "key list")
+
+    def test_the_bound_of_a_sort_goes_to_later_shards(self) -> None:
+        self.on_first_shard("UPDATE sale SET sparse = NULL WHERE id = 3",
+                            "UPDATE sale SET sparse = 3 * 1000003 WHERE id = 3")
+        self.declare("sparse int8")
+        self.session.run("SET enable_incremental_sort = off")
+        both = "SELECT id, sparse FROM sale1 UNION ALL SELECT id, sparse FROM other"
+        for order, fetched in (("DESC NULLS LAST", 0), ("DESC", 1)):
+            with self.subTest(order):
+                run = self.check(f"SELECT id FROM ({both}) s ORDER BY sparse {order}, hashint4(id) LIMIT 9")
+                self.assertEqual((run.sent, run.fetched), (["nothing", "min/max"], ROWS // 2 + fetched))
+
+    def test_a_shard_that_runs_the_first_release(self) -> None:
+        try:
+            library = self.installation.build_revision(FIRST_RELEASE)
+        except HarnessError as error:
+            self.skipTest(f"the first release cannot be built from this copy: {error}")
+        function = 'CREATE OR REPLACE FUNCTION "Tools".runtime_filter_passes(filter bytea, VARIADIC key "any") ' \
+            "RETURNS boolean LANGUAGE C STRICT IMMUTABLE PARALLEL SAFE AS %s, 'rf_passes'"
+        self.on_first_shard(function % literal(str(library)), function % "'$libdir/runtime_filter'")
+        self.add_option("extensions 'runtime_filter'")
+        self.session.run(f"{NO_KEY_LIST}; SET enable_nestloop = on")
+        for keys, sent in (("s.shop_id = shop.id", "bloom"), ("s.sparse = shop.sparse", "bloom"),
+                           ("s.name = shop.name", "bloom"), ("(s.name, s.shop_id) = (shop.name, shop.id)", "bloom"),
+                           ("s.shop_id + 5 = shop.id", "ranges"), ("s.shop_id BETWEEN shop.id AND shop.id", "ranges")):
+            with self.subTest(keys):
+                run = self.check(f"SELECT s.id FROM sale0 s JOIN shop ON {keys} WHERE region_id = 7")
+                self.assertIn(sent, run.sent[0])
+                self.assertLessEqual(run.fetched, 0.05 * ROWS / 2)
 
     def test_never_a_range_of_text(self) -> None:
         self.session.run(NO_KEY_LIST)

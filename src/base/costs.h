@@ -57,12 +57,12 @@
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */
 #define RF_OPERATOR_COST 10 /* this is cpu_operator_cost */
-#define RF_DEFORM_COST 2		   /* for each attribute up to the last that is read */
-#define RF_NODE_COST 15			   /* for a row, in a node that does any work on it */
-#define RF_BUILD_COST 100		   /* to put a key in a hash table and a list */
-#define RF_RESCAN_COST 200		   /* to start a nested loop's lookup for an outer row */
-#define RF_MEMOIZED_COST 50		   /* instead, if Memoize knows the answer */
-#define RF_RANGE_COST 150		   /* to test the summary of a BRIN range */
+#define RF_DEFORM_COST 2	/* for each attribute up to the last that is read */
+#define RF_NODE_COST 15		/* for a row, in a node that does any work on it */
+#define RF_BUILD_COST 100	/* to put a key in a hash table and a list */
+#define RF_RESCAN_COST 200	/* to start a nested loop's lookup for an outer row */
+#define RF_MEMOIZED_COST 50 /* instead, if Memoize knows the answer */
+#define RF_RANGE_COST 150	/* to test the summary of a BRIN range */
 
 /* For a buffer that a lookup reads; only an index's upper pages are at hand */
 #define RF_LOOKUP_BUFFER_COST (RF_BLOCK_COST + RF_JUMP_COST / 2.0)

@@ -83,6 +83,7 @@ typedef struct RfCondition
 
 	/* "column <strategy> argument" */
 	Oid opno;
+	Oid collation;
 	StrategyNumber strategy;
 	bool is_negated;  /* for a column that is not NULL, the answer is the opposite */
 	bool passes_null; /* the answer for one that is */

@@ -133,8 +133,8 @@ rf_condition_unbind(RfCondition *condition)
 }
 
 /* Is an argument's value there for the taking?  An initplan's is once it has run. */
-static bool
-is_at_hand(const Expr *argument, const ExprContext *econtext)
+bool
+rf_argument_is_at_hand(const Expr *argument, const ExprContext *econtext)
 {
 	const Param *param = (const Param *) argument;
 
@@ -376,7 +376,7 @@ evaluate_leaf(RfEvaluator *evaluator, RfCondition *leaf, bool is_reached,
 		bind_subquery(evaluator, leaf);
 	else if (test->kind == RF_TEST_UNBOUND && leaf->debt <= 0 &&
 			 (is_reached || leaf->was_evaluated ||
-			  is_at_hand(leaf->argument, evaluator->node->ps_ExprContext)))
+			  rf_argument_is_at_hand(leaf->argument, evaluator->node->ps_ExprContext)))
 		bind_argument(evaluator, leaf);
 	leaf->debt -= count;
 	evaluator->met_unbound |= test->kind == RF_TEST_UNBOUND;

@@ -33,6 +33,7 @@ typedef struct RfEvaluator
 
 extern double rf_condition_test_cost(const RfCondition *leaf);
 extern double rf_condition_prepare(RfCondition *condition, RfBatchSource *source);
+extern bool rf_argument_is_at_hand(const Expr *argument, const ExprContext *econtext);
 extern bool rf_condition_is_bound(const RfCondition *condition);
 extern void rf_condition_note_evaluated(RfCondition *condition, bool has_passed);
 extern void rf_condition_unbind(RfCondition *condition);

@@ -59,6 +59,7 @@ read_operator(RfCondition *leaf, Oid opno, Oid collation)
 		return false;
 	op_input_types(opno, &leaf->column_type, &leaf->argument_type);
 	leaf->opno = opno;
+	leaf->collation = collation;
 	leaf->ordering = rf_ordering_for(leaf->column_type, leaf->argument_type);
 	leaf->column_encoding = rf_raw_encoding(leaf->column_type);
 	if (leaf->ordering == RF_ORDER_NONE && leaf->column_encoding == RF_ENCODE_FUNCTION)

@@ -13,7 +13,7 @@
  * copies and estimates it again for every partition.  So a large value is tested above
  * the scan, where that happens once, and one that costs more to send than the rows that
  * it might save is not sent.  All tests go above a scan that can fail, which leaves the
- * plan of that scan as it would have been.
+ * plan of that scan as it would have been.  So do those of alternatives, under OR.
  */
 #include "postgres.h"
 
@@ -69,6 +69,7 @@ typedef struct Column
 {
 	const RfShardColumn *remote; /* NULL if nothing can be sent for it */
 	int param;					 /* the first of RF_REMOTE_PARAMS */
+	bool is_in_union;			 /* its tests go under OR, and so above the scan */
 
 	/*
 	 * Where each parameter is tested.  A test only ever moves up, so that rescans rewrite
@@ -80,7 +81,8 @@ typedef struct Column
 typedef struct Filter
 {
 	const RfProbe *probe;
-	bool has_image; /* one can be sent, in the first column's parameter */
+	struct Filter *alternative; /* the next in the list, if the probe has one */
+	bool has_image;				/* one can be sent, in the first column's parameter */
 	Column columns[RF_MAX_COLUMNS];
 } Filter;
 
@@ -148,7 +150,9 @@ paying_rows(const RfPushdown *pushdown)
 void
 rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, const RfRemoteSpec *spec)
 {
-	Filter *filter;
+	bool is_union = probe->alternative != NULL;
+	int param = spec->param;
+	Filter *last = NULL;
 
 	/* Rows that are left out below a guard must be exactly those that it removes. */
 	if (probe->use->guarded ||
@@ -156,12 +160,18 @@ rf_pushdown_add(RfPushdown *pushdown, const RfProbe *probe, const RfRemoteSpec *
 		scan_rows(pushdown) < rf_bigtable_minsize_semijoin_reduction * LEAST_TABLE_SHARE)
 		return;
 
-	filter = palloc0(sizeof(Filter));
-	filter->probe = probe;
 	pushdown->quals_can_fail = spec->quals_can_fail;
-	for (int i = 0; i < probe->use->ncolumns; i++)
-		filter->columns[i].param = spec->param + i * RF_REMOTE_PARAMS;
-	pushdown->filters = lappend(pushdown->filters, filter);
+	for (; probe != NULL; probe = probe->alternative)
+	{
+		Filter *filter = palloc0(sizeof(Filter));
+
+		filter->probe = probe;
+		for (int i = 0; i < probe->use->ncolumns; i++, param += RF_REMOTE_PARAMS)
+			filter->columns[i] = (Column){.param = param, .is_in_union = is_union};
+		if (last != NULL)
+			last->alternative = filter;
+		pushdown->filters = lappend(pushdown->filters, last = filter);
+	}
 }
 
 static const Var *
@@ -261,6 +271,17 @@ image_test(const Filter *filter, const char *function, const char *image)
 	return sql.data;
 }
 
+/* A key lies within a range if an odd number of their ends are not above it, or is one.
+ */
+static char *
+ranges_test(const char *key, const char *ends)
+{
+	return psprintf(
+		"pg_catalog.int4eq(pg_catalog.int4mod(pg_catalog.width_bucket(%s, %s), 2), 1) "
+		"OR %s" RF_CORE_OPERATOR("=") "ANY (%s)",
+		key, ends, key, ends);
+}
+
 /* Adds the test of one parameter, which is skipped if that is NULL. */
 static void
 add_test(const RfPushdown *pushdown, Conditions *conditions, const Filter *filter,
@@ -277,7 +298,7 @@ add_test(const RfPushdown *pushdown, Conditions *conditions, const Filter *filte
 	param->paramid = column->param + (int) which;
 	param->paramtype = which == RF_REMOTE_IMAGE ? BYTEAOID : parameter_type(column);
 	param->paramtypmod = -1;
-	if (which == RF_REMOTE_LIST)
+	if (which == RF_REMOTE_LIST || which == RF_REMOTE_RANGES)
 		param->paramtype = get_array_type(param->paramtype);
 
 	value = psprintf(
@@ -292,8 +313,12 @@ add_test(const RfPushdown *pushdown, Conditions *conditions, const Filter *filte
 		test = psprintf("%s" RF_CORE_OPERATOR(">=") "%s", key, value);
 	else if (which == RF_REMOTE_MAX)
 		test = psprintf("%s" RF_CORE_OPERATOR("<=") "%s", key, value);
+	else if (which == RF_REMOTE_RANGES)
+		test = ranges_test(key, value);
 	else
 		test = image_test(filter, pushdown->function, value);
+	if (filter->probe->use->passes_null)
+		test = psprintf("%s OR %s IS NULL", test, key);
 
 	/* The planner does not look into COALESCE, which spares it an estimate per key. */
 	if (!in_scan)
@@ -303,10 +328,35 @@ add_test(const RfPushdown *pushdown, Conditions *conditions, const Filter *filte
 }
 
 static void
+add_tests(const RfPushdown *pushdown, Conditions *conditions, const Filter *filter)
+{
+	for (int i = 0; i < filter->probe->use->ncolumns; i++)
+		for (int which = 0; which < RF_REMOTE_PARAMS; which++)
+			if (filter->columns[i].places[which] != RF_SHARD_NOWHERE)
+				add_test(pushdown, conditions, filter, &filter->columns[i], which);
+}
+
+/* An alternative that has sent nothing passes every row. */
+static void
+add_union(const RfPushdown *pushdown, Conditions *conditions, const Filter *filter)
+{
+	StringInfo sql = &conditions->above_scan;
+
+	appendStringInfo(sql, "%s(false", sql->len > 0 ? " AND " : "");
+	for (; filter != NULL; filter = filter->alternative)
+	{
+		appendStringInfoString(sql, " OR true");
+		add_tests(pushdown, conditions, filter);
+	}
+	appendStringInfoChar(sql, ')');
+}
+
+static void
 rewrite_query(RfPushdown *pushdown)
 {
 	const ForeignScan *plan = (ForeignScan *) pushdown->node->ss.ps.plan;
 	Conditions conditions = {.first_number = list_length(plan->fdw_exprs) + 1};
+	const Filter *last = NULL;
 	ListCell *cell;
 
 	initStringInfo(&conditions.in_scan);
@@ -315,10 +365,11 @@ rewrite_query(RfPushdown *pushdown)
 	{
 		const Filter *filter = lfirst(cell);
 
-		for (int i = 0; i < filter->probe->use->ncolumns; i++)
-			for (int which = 0; which < RF_REMOTE_PARAMS; which++)
-				if (filter->columns[i].places[which] != RF_SHARD_NOWHERE)
-					add_test(pushdown, &conditions, filter, &filter->columns[i], which);
+		if (!filter->columns[0].is_in_union)
+			add_tests(pushdown, &conditions, filter);
+		else if (last == NULL || last->alternative != filter)
+			add_union(pushdown, &conditions, filter);
+		last = filter;
 	}
 	rf_shard_restart(pushdown->node, pushdown->routine, conditions.in_scan.data,
 					 conditions.above_scan.data, conditions.params);
@@ -339,7 +390,7 @@ send_value(RfPushdown *pushdown, Column *column, RfRemoteParam which, Datum valu
 	RfShardPlace place = column->places[which];
 
 	if (place != RF_SHARD_ABOVE_SCAN && !pushdown->shard->can_fail &&
-		weight <= pushdown->weight_left)
+		!column->is_in_union && weight <= pushdown->weight_left)
 	{
 		place = RF_SHARD_IN_SCAN;
 		pushdown->weight_left -= weight;
@@ -389,36 +440,54 @@ convert_value(const RfKeyListColumn *from, Oid type, Datum *value)
 		   rf_decode_integer(rf_raw_encoding(type), rf_encode(&encoder, *value), value);
 }
 
-/* Sends all the values of a list's column.  Returns false if they are too many. */
+/* The nearest that there is to an end of a range. */
+static Datum
+convert_end(const RfKeyListColumn *from, Oid type, Datum value)
+{
+	RfEncoding encoding = rf_raw_encoding(type);
+	RfCodeRange all = rf_encoding_range(encoding);
+	int64 code = rf_encode(&(RfEncoder){from->key.encoding}, value);
+
+	(void) rf_decode_integer(encoding, Max(Min(code, all.max), all.min), &value);
+	return value;
+}
+
+/*
+ * Sends all the values of a list's column, or the ends of all its ranges.  Returns false
+ * if they are too many.
+ */
 static bool
 send_list(RfPushdown *pushdown, Column *column, const RfKeyList *list, int i)
 {
 	Oid type = parameter_type(column);
 	ArrayBuildState *builder;
-	Datum *values;
-	int nvalues;
+	Datum *values = list->values;
+	int nvalues = list->nrows;
 	Datum array;
 	Size size;
 
-	if (!list->complete ||
-		list->nrows > FREE_WEIGHT + paying_rows(pushdown) * KEYS_PER_ROW)
+	if (list->nrows > FREE_WEIGHT + paying_rows(pushdown) * KEYS_PER_ROW)
 		return false;
 
-	values = rf_keylist_column(list, i, &nvalues);
+	if (list->complete)
+		values = rf_keylist_column(list, i, &nvalues);
 	if (pushdown->shard->version < HASHED_LIST_VERSION && nvalues > MOST_UNHASHED_KEYS)
 		return false;
 
 	builder = initArrayResult(type, CurrentMemoryContext, false);
 	for (int j = 0; j < nvalues; j++)
-		if (convert_value(&list->columns[i], type, &values[j]))
+		if (list->has_ranges)
+			accumArrayResult(builder, convert_end(list->columns, type, values[j]), false,
+							 type, CurrentMemoryContext);
+		else if (convert_value(&list->columns[i], type, &values[j]))
 			accumArrayResult(builder, values[j], false, type, CurrentMemoryContext);
 	array = makeArrayResult(builder, CurrentMemoryContext);
 	size = VARSIZE(DatumGetPointer(array));
 	if (!size_is_bearable(pushdown, size))
 		return false;
 
-	send_value(pushdown, column, RF_REMOTE_LIST, array,
-			   Max(nvalues, (double) size / BYTES_PER_WEIGHT));
+	send_value(pushdown, column, list->has_ranges ? RF_REMOTE_RANGES : RF_REMOTE_LIST,
+			   array, Max(nvalues, (double) size / BYTES_PER_WEIGHT));
 	return true;
 }
 
@@ -461,9 +530,11 @@ send_keys(RfPushdown *pushdown, Column *column, const RfKeyList *list, int i)
 		return false;
 
 	/* If the list is above the scan, its bounds can still find indexes and partitions. */
-	listed = send_list(pushdown, column, list, i);
+	listed = list->complete && send_list(pushdown, column, list, i);
+	if (list->has_ranges && list->nrows != 2)
+		(void) send_list(pushdown, column, list, i);
 	if (!listed || (column->places[RF_REMOTE_LIST] == RF_SHARD_ABOVE_SCAN &&
-					!pushdown->shard->can_fail))
+					!pushdown->shard->can_fail && !column->is_in_union))
 		send_bounds(pushdown, column, list, i);
 	return listed;
 }
@@ -565,10 +636,10 @@ const char *
 rf_pushdown_describe(const RfPushdown *pushdown)
 {
 	const bool *sent = pushdown->sent;
-	const char *kinds =
-		psprintf("%s%s%s", sent[RF_REMOTE_LIST] ? ", key list" : "",
-				 sent[RF_REMOTE_MIN] || sent[RF_REMOTE_MAX] ? ", min/max" : "",
-				 sent[RF_REMOTE_IMAGE] ? ", bloom" : "");
+	const char *kinds = psprintf(
+		"%s%s%s%s", sent[RF_REMOTE_LIST] ? ", key list" : "",
+		sent[RF_REMOTE_MIN] || sent[RF_REMOTE_MAX] ? ", min/max" : "",
+		sent[RF_REMOTE_IMAGE] ? ", bloom" : "", sent[RF_REMOTE_RANGES] ? ", ranges" : "");
 
 	return kinds[0] != '\0' ? kinds + strlen(", ") : "nothing";
 }

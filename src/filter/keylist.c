@@ -435,7 +435,8 @@ rf_keylist_bound(const RfKeyListColumn *column, int64 code)
 bytea *
 rf_keylist_of_ranges(const RfKeyListColumn *column, const RfRangeSet *set)
 {
-	RfKeyList list = {.ncolumns = 1, .columns = {*column}, .nrows = 2 * set->count};
+	RfKeyList list = {
+		.ncolumns = 1, .columns = {*column}, .has_ranges = true, .nrows = 2 * set->count};
 	Size size = MAXALIGN(sizeof(int64));
 	Image *image = allocate_image(&list, size * list.nrows);
 

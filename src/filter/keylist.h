@@ -24,9 +24,10 @@ typedef struct RfKeyList
 	/*
 	 * If the list is complete, its rows are the distinct keys.  If not, they come in
 	 * pairs: the least and the greatest value, in each column that has an order, of some
-	 * of the keys.  Only a list that is made of ranges has more than one pair.
+	 * of the keys.  Only a list that has ranges has more than one pair; they ascend.
 	 */
 	bool complete;
+	bool has_ranges;
 	int nrows;
 	Datum *values; /* row after row */
 } RfKeyList;

@@ -191,6 +191,17 @@ rf_explain_build(CustomScanState *node, List *ancestors, ExplainState *es)
 	ExplainCloseGroup(FILTERS_GROUP, FILTERS_GROUP, false, es);
 }
 
+static Node *
+list_arguments(const RfUseSpec *use)
+{
+	List *values = NIL;
+	ListCell *cell;
+
+	foreach(cell, use->arguments)
+		values = lappend(values, ((RfArgumentSpec *) lfirst(cell))->value);
+	return (Node *) values;
+}
+
 /* "first" is the probe whose alternative it is, or else itself. */
 static void
 explain_probe(const RfScanState *state, const RfProbe *probe, const RfProbe *first,
@@ -211,6 +222,10 @@ explain_probe(const RfScanState *state, const RfProbe *probe, const RfProbe *fir
 		ExplainPropertyText(
 			"Ranges Of",
 			deparse(&state->css.ss.ps, (Node *) use->columns[0].expr, ancestors, es), es);
+	if (use->arguments != NIL)
+		ExplainPropertyText(
+			"Keys From", deparse(&state->css.ss.ps, list_arguments(use), ancestors, es),
+			es);
 	if (probe != first)
 		ExplainPropertyInteger("Alternative To", NULL, first->use->number, es);
 	if (!use->test_rows || es->format != EXPLAIN_FORMAT_TEXT)

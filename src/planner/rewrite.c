@@ -18,6 +18,7 @@
 #include "planner/analysis/columns.h"
 #include "planner/analysis/exits.h"
 #include "planner/analysis/safety.h"
+#include "planner/placement/arguments.h"
 #include "planner/placement/benefit.h"
 #include "planner/placement/late_workers.h"
 #include "planner/placement/storage.h"
@@ -35,13 +36,20 @@ add_params(RfPlanner *planner, int count, const Oid *types)
 	return first;
 }
 
-/* The source's filter on these columns, which is added if it is new. */
-static RfFilterSpec *
-get_filter(RfPlanner *planner, RfKeySource *source, int columns)
+static int
+add_filter_params(RfPlanner *planner)
 {
 	static const Oid types[RF_FILTER_PARAMS] = {[RF_PARAM_ENTRY] = INTERNALOID,
 												[RF_PARAM_IMAGE] = BYTEAOID,
 												[RF_PARAM_KEYLIST] = BYTEAOID};
+
+	return add_params(planner, RF_FILTER_PARAMS, types);
+}
+
+/* The source's filter on these columns, which is added if it is new. */
+static RfFilterSpec *
+get_filter(RfPlanner *planner, RfKeySource *source, int columns)
+{
 	RfFilterSpec *filter;
 	ListCell *cell;
 
@@ -51,10 +59,32 @@ get_filter(RfPlanner *planner, RfKeySource *source, int columns)
 
 	filter = palloc0(sizeof(RfFilterSpec));
 	filter->number = ++planner->last_filter;
-	filter->param = add_params(planner, RF_FILTER_PARAMS, types);
+	filter->param = add_filter_params(planner);
 	filter->columns = columns;
 	source->spec.filters = lappend(source->spec.filters, filter);
 	return filter;
+}
+
+/* Gives a use that has arguments its filter, which is added if it is new. */
+static void
+connect_arguments(RfPlanner *planner, RfUseSpec *use)
+{
+	ListCell *cell;
+
+	foreach(cell, planner->argument_uses)
+	{
+		const RfUseSpec *other = lfirst(cell);
+
+		if (rf_same_arguments(use, other))
+		{
+			use->number = other->number;
+			use->param = other->param;
+			return;
+		}
+	}
+	use->number = ++planner->last_filter;
+	use->param = add_filter_params(planner);
+	planner->argument_uses = lappend(planner->argument_uses, use);
 }
 
 /* Sets may be shared between nodes, so they are never changed in place. */
@@ -119,27 +149,39 @@ named_table(const RfPlanner *planner, const RfNode *node)
 			   rt_fetch(node->named_table, planner->stmt->rtable)->relid;
 }
 
+/* Copies a chain's uses in terms of their foreign table.  Returns how many columns they
+ * have. */
+static int
+copy_remote_uses(RfUseSpec *use, const RfSite *site)
+{
+	*use = site->use;
+	use->is_remote = true;
+
+	/* The other server fills whole batches, so a filter makes it read further ahead. */
+	use->stay_close |=
+		rf_find_stopper(site->node, site->source->join) == RF_STOPPED_BY_PLAN;
+	for (int i = 0; i < use->ncolumns; i++)
+		use->columns[i].expr = site->table_exprs[i];
+	if (site->alternative == NULL)
+		return use->ncolumns;
+	use->alternative = palloc(sizeof(RfUseSpec));
+	return use->ncolumns + copy_remote_uses(use->alternative, site->alternative);
+}
+
 static void
 add_remote(RfPlanner *planner, const RfSite *site)
 {
 	RfRemoteSpec *remote = palloc(sizeof(RfRemoteSpec));
-	RfStopper stopper = rf_find_stopper(site->node, site->source->join);
+	int ncolumns = copy_remote_uses(&remote->use, site);
 
 	remote->plan_node_id = site->node->plan->plan_node_id;
 	remote->table =
 		site->node->plan->async_capable ? named_table(planner, site->node) : InvalidOid;
-	remote->param = -1;
-	remote->use = site->use;
-	remote->use.is_remote = true;
-
-	/* The other server fills whole batches, so a filter makes it read further ahead. */
-	remote->use.stay_close |= stopper == RF_STOPPED_BY_PLAN;
-	remote->streams_to_caller = stopper == RF_STOPPED_BY_CALLER;
+	remote->streams_to_caller =
+		rf_find_stopper(site->node, site->source->join) == RF_STOPPED_BY_CALLER;
 	remote->quals_can_fail = site->send && rf_remote_quals_can_fail(site);
-	if (site->send)
-		remote->param = add_params(planner, site->use.ncolumns * RF_REMOTE_PARAMS, NULL);
-	for (int i = 0; i < site->use.ncolumns; i++)
-		remote->use.columns[i].expr = site->table_exprs[i];
+	remote->param =
+		site->send ? add_params(planner, ncolumns * RF_REMOTE_PARAMS, NULL) : -1;
 	site->source->spec.remotes = lappend(site->source->spec.remotes, remote);
 }
 
@@ -169,8 +211,6 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 		if (taker != NULL && !site->use.guarded && !site->use.is_guard)
 			site->use.awaited_join = taker->plan->plan_node_id;
 		connect_site(planner, site);
-		if (site->send || site->node->plan->async_capable)
-			add_remote(planner, site);
 	}
 
 	source->spec.join_node_id = source->join->plan->plan_node_id;
@@ -178,6 +218,21 @@ connect_source(RfPlanner *planner, RfKeySource *source)
 	for (int i = 0; i < source->keys.count; i++)
 		source->spec.columns[i] =
 			(RfColumn){source->keys.keys[i].expr, source->keys.keys[i].type};
+}
+
+/* Comes after all sources are connected, as alternatives belong to others. */
+static void
+add_remotes(RfPlanner *planner, const RfKeySource *source)
+{
+	ListCell *cell;
+
+	foreach(cell, source->sites)
+	{
+		const RfSite *site = lfirst(cell);
+
+		if ((site->send || site->node->plan->async_capable) && !site->is_alternative)
+			add_remote(planner, site);
+	}
 }
 
 /* A node of ours that looks like the given one from above. */
@@ -250,7 +305,8 @@ compare_shares(const ListCell *a, const ListCell *b)
 static void
 insert_scan(RfPlanner *planner, RfNode *node)
 {
-	RfScanSpec spec = {.table = named_table(planner, node),
+	RfScanSpec spec = {.is_vector_scan = node->is_vector_scan,
+					   .table = named_table(planner, node),
 					   .may_stop_early = node->may_stop_early,
 					   .partial = node->is_heap_scan && node->plan->parallel_aware};
 	bool has_indexes = false;
@@ -272,19 +328,24 @@ insert_scan(RfPlanner *planner, RfNode *node)
 
 	list_sort(node->sites, compare_shares);
 	foreach(cell, node->sites)
-	{
-		RfUseSpec *use = &((RfSite *) lfirst(cell))->use;
-
 		if (!((RfSite *) lfirst(cell))->is_alternative)
-			spec.uses = lappend(spec.uses, use);
-		has_indexes |= use->indexes != NIL;
+			spec.uses = lappend(spec.uses, &((RfSite *) lfirst(cell))->use);
+	foreach(cell, rf_plan_argument_filters(node, spec.movable_quals))
+	{
+		for (RfUseSpec *use = lfirst(cell); use != NULL; use = use->alternative)
+			connect_arguments(planner, use);
+		spec.uses = lappend(spec.uses, lfirst(cell));
 	}
+
+	foreach(cell, spec.uses)
+		has_indexes |= ((RfUseSpec *) lfirst(cell))->indexes != NIL;
 	spec.may_stop_at_first_row = has_indexes && !isinf(rf_first_row_exit_cost(node));
 	/* A cursor that could scroll over the sequential scan still can. */
 	if (node->is_vector_scan)
 		scan->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 
-	/* The executor's hooks, which know of cursors and Gathers, look for such a parameter. */
+	/* The executor's hooks, which know of cursors and Gathers, look for such a parameter.
+	 */
 	if ((spec.streams_to_caller || spec.delays_workers) &&
 		!list_member_oid(planner->stmt->paramExecTypes, INTERNALOID))
 		(void) add_params(planner, 1, &(Oid){INTERNALOID});
@@ -297,7 +358,8 @@ insert_scan(RfPlanner *planner, RfNode *node)
 static Plan *
 finish_key_scan(RfPlanner *planner, const RfKeySource *source)
 {
-	RfScanSpec spec = {.movable_quals = list_length(source->key_scan->qual)};
+	RfScanSpec spec = {.is_vector_scan = true,
+					   .movable_quals = list_length(source->key_scan->qual)};
 	CustomScan *scan;
 
 	source->key_scan->plan_node_id = ++planner->last_node_id;
@@ -371,6 +433,8 @@ rf_rewrite_plan(RfPlanner *planner)
 
 	foreach(cell, planner->sources)
 		connect_source(planner, lfirst(cell));
+	foreach(cell, planner->sources)
+		add_remotes(planner, lfirst(cell));
 	if (planner->last_filter == 0 && !planner->has_vector_scan)
 		return;
 

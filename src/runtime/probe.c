@@ -248,14 +248,14 @@ rf_probe_generations(const RfProbe *probes, int nprobes)
 
 /*
  * May rows be left out because their key is not listed?  Below a guard, that must mean
- * the same as failing the filter.
+ * the same as failing the filter.  Its alternatives are for the caller to see to.
  */
 bool
 rf_probe_may_use_keys(const RfProbe *probe)
 {
 	const RfUseSpec *use = probe->use;
 
-	return probe->filter != NULL && probe->alternative == NULL &&
+	return probe->filter != NULL &&
 		   (!use->guarded ||
 			(probe->filter->kind == RF_FILTER_EXACT && use->ncolumns == 1 &&
 			 rf_encoding_is_integer(use->columns[0].key.encoding)));

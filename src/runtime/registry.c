@@ -76,10 +76,10 @@ rf_registry_publish_ranges(RfEntry *entry, const RfRangeSet *set,
 
 /*
  * Narrows a min/max filter under the probes that have it, or publishes one.  Its image
- * says nothing, so this serves the process alone.
+ * says nothing, so this serves the process alone.  The column is for a key list, or NULL.
  */
 void
-rf_registry_tighten(RfEntry *entry, RfCodeRange range)
+rf_registry_tighten(RfEntry *entry, RfCodeRange range, const RfKeyListColumn *column)
 {
 	if (get_image(entry, RF_PARAM_IMAGE) == NULL)
 	{
@@ -90,8 +90,12 @@ rf_registry_tighten(RfEntry *entry, RfCodeRange range)
 		entry->is_open = get_image(entry, RF_PARAM_IMAGE) != NULL;
 		MemoryContextSwitchTo(old);
 	}
+	if (column != NULL)
+		range = rf_range_intersect(range, rf_encoding_range(column->key.encoding));
 	entry->filter.min = range.min;
 	entry->filter.max = range.max;
+	entry->bounded_column = column;
+	entry->keys = NULL;
 }
 
 /* After this, the entry's memory context may be reset. */
@@ -101,6 +105,7 @@ rf_registry_withdraw(RfEntry *entry)
 	rf_registry_publish(entry, NULL, NULL);
 	entry->is_open = false;
 	entry->filter = RF_PASS_ALL;
+	entry->bounded_column = NULL;
 	entry->keys = NULL;
 	entry->columns = NULL;
 	entry->prunings = NIL;
@@ -140,18 +145,41 @@ rf_registry_filter(RfEntry *entry, RfDemand demand)
 	return rf_registry_peek(entry);
 }
 
+/* What was worked out from a looser bound is still true, but says less. */
+static void
+list_bound(RfEntry *entry)
+{
+	RfCodeRange range = {entry->filter.min, entry->filter.max};
+
+	set_image(entry, RF_PARAM_KEYLIST,
+			  rf_keylist_of_ranges(entry->bounded_column,
+								   &(RfRangeSet){.count = 1, .ranges = &range}));
+	list_free_deep(entry->prunings);
+	entry->prunings = NIL;
+}
+
 /* The key list of a filter that rf_registry_filter() has returned, or NULL. */
 const RfKeyList *
 rf_registry_keys(RfEntry *entry)
 {
-	if (entry->keys == NULL && get_image(entry, RF_PARAM_KEYLIST) != NULL)
-	{
-		MemoryContext old = MemoryContextSwitchTo(entry->context);
+	MemoryContext old;
 
+	if (entry->keys != NULL)
+		return entry->keys;
+	old = MemoryContextSwitchTo(entry->context);
+	if (entry->bounded_column != NULL)
+		list_bound(entry);
+	if (get_image(entry, RF_PARAM_KEYLIST) != NULL)
 		entry->keys = rf_keylist_open(get_image(entry, RF_PARAM_KEYLIST));
-		MemoryContextSwitchTo(old);
-	}
+	MemoryContextSwitchTo(old);
 	return entry->keys;
+}
+
+/* That list in the form that another process can open. */
+const bytea *
+rf_registry_list_image(const RfEntry *entry)
+{
+	return get_image(entry, RF_PARAM_KEYLIST);
 }
 
 /* A column of that list, which is sorted only once for all the scans that look it up. */

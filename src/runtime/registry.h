@@ -46,6 +46,10 @@ typedef struct RfEntry
 	 */
 	const PlanState *hash_join;
 
+	/* Of a filter that tightens, if it is to have a key list; that is made when asked for
+	 */
+	const RfKeyListColumn *bounded_column;
+
 	/* Made from the published images when first needed */
 	bool is_open;
 	RfFilter filter;
@@ -67,12 +71,14 @@ extern RfEntry *rf_registry_entry(EState *estate, int param);
 extern void rf_registry_publish(RfEntry *entry, bytea *image, bytea *keylist);
 extern void rf_registry_publish_ranges(RfEntry *entry, const RfRangeSet *set,
 									   const RfKeyListColumn *column);
-extern void rf_registry_tighten(RfEntry *entry, RfCodeRange range);
+extern void rf_registry_tighten(RfEntry *entry, RfCodeRange range,
+								const RfKeyListColumn *column);
 extern void rf_registry_withdraw(RfEntry *entry);
 extern bool rf_registry_is_stale(const RfEntry *entry);
 extern const RfFilter *rf_registry_peek(RfEntry *entry);
 extern const RfFilter *rf_registry_filter(RfEntry *entry, RfDemand demand);
 extern const RfKeyList *rf_registry_keys(RfEntry *entry);
+extern const bytea *rf_registry_list_image(const RfEntry *entry);
 extern const Datum *rf_registry_column(RfEntry *entry, int column, int *nvalues);
 
 #endif /* RF_REGISTRY_H */

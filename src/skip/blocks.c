@@ -36,7 +36,8 @@ row_cost(const RfProbe *probes, int nprobes)
 
 	for (int i = 0; i < nprobes; i++)
 	{
-		key_cost = Min(key_cost, probes[i].use->key_cost);
+		if (probes[i].use->arguments == NIL || i == 0)
+			key_cost = Min(key_cost, probes[i].use->key_cost);
 		if (probes[i].use->replaces_loop)
 			test_cost = RF_COLD_TEST_COST;
 	}
@@ -149,6 +150,46 @@ search_indexes(RfSearch *search, const List *lookups)
 		index_close(((RfLookup *) lfirst(cell))->index, AccessShareLock);
 }
 
+/*
+ * Looks up each of a probe's alternatives, and narrows the search to all that they find.
+ * Each has to pay within its share of the scan's cost.
+ */
+static void
+search_alternatives(RfSearch *search, RfProbe *first)
+{
+	TIDBitmap *found = rf_lookup_bitmap();
+	RfExtent extent = {0};
+	int count = 0;
+
+	for (const RfProbe *probe = first; probe != NULL; probe = probe->alternative)
+		count++;
+	for (RfProbe *probe = first; probe != NULL; probe = probe->alternative)
+	{
+		RfSearch own = *search;
+
+		if (probe->filter->kind == RF_FILTER_EMPTY)
+			continue;
+		own.found = NULL;
+		own.left = (RfExtent){.rows = search->nrows, .blocks = search->nblocks};
+		own.block_cost =
+			rf_extent_cost(search, search->left) / Max(search->nblocks, 1) / count;
+		search_indexes(&own, open_lookups(NIL, &own, probe));
+		if (own.found == NULL)
+		{
+			for (probe = first; probe != NULL; probe = probe->alternative)
+				probe->index = InvalidOid;
+			tbm_free(found);
+			return;
+		}
+		tbm_union(found, own.found);
+		tbm_free(own.found);
+		extent = (RfExtent){Min(extent.rows + own.left.rows, search->nrows),
+							Min(extent.blocks + own.left.blocks, search->nblocks),
+							extent.jumps + own.left.jumps};
+	}
+	rf_search_narrow(search, found, extent);
+}
+
 /* One more member, beyond the last block, sizes the set and keeps it from being NULL. */
 static Bitmapset *
 list_blocks(TIDBitmap *found, BlockNumber nblocks)
@@ -187,16 +228,20 @@ rf_narrow_choice(RfBlockChoice *choice, RfProbe *probes, int nprobes)
 			CurrentMemoryContext, "runtime filter blocks", ALLOCSET_DEFAULT_SIZES);
 	old = MemoryContextSwitchTo(choice->context);
 
+	end_iteration(choice);
 	for (RfProbe *probe = probes; probe < probes + nprobes; probe++)
 	{
 		if (!can_look_up(probe) || (probe->looked_up != 0 && search->found != NULL))
 			continue;
 		probe->looked_up = probe->entry->generation;
-		if (search->nblocks >= FEWEST_BLOCKS && search->nblocks < INT_MAX)
+		if (search->nblocks < FEWEST_BLOCKS || search->nblocks >= INT_MAX)
+			continue;
+		if (probe->alternative != NULL)
+			search_alternatives(search, probe);
+		else
 			lookups = open_lookups(lookups, search, probe);
 	}
 
-	end_iteration(choice);
 	search_indexes(search, lookups);
 	if (search->found != NULL)
 	{

@@ -117,10 +117,12 @@ narrow(const Question *question, TIDBitmap *found, double blocks)
 
 	if (blocks < search->nblocks * USELESS_SHARE)
 		blocks += add_doubtful_blocks(search, found);
-	if (blocks < search->nblocks * USELESS_SHARE)
-		rf_search_narrow(search, question->lookup, found,
-						 (RfExtent){.rows = search->nrows * blocks / search->nblocks,
-									.blocks = blocks});
+	if (blocks >= search->nblocks * USELESS_SHARE)
+		return;
+	question->lookup->probe->index = RelationGetRelid(question->lookup->index);
+	rf_search_narrow(
+		search, found,
+		(RfExtent){.rows = search->nrows * blocks / search->nblocks, .blocks = blocks});
 }
 
 /* The share of the keys' span that lies between a value and the next. */
@@ -218,13 +220,14 @@ search_index(RfSearch *search, const RfLookup *lookup)
 	/* An index with very small ranges can cost as much to read as the table. */
 	if (question.cost > scan_cost / 2)
 		return;
-	question.values =
-		rf_registry_column(lookup->probe->entry, lookup->column, &question.nvalues);
+	if (!lookup->list->has_ranges)
+		question.values =
+			rf_registry_column(lookup->probe->entry, lookup->column, &question.nvalues);
 
 	if (rf_lookup_range_keys(lookup, question.keys))
 	{
 		question.nkeys = 2;
-		if (lookup->probe->filter->kind == RF_FILTER_RANGES)
+		if (lookup->list->has_ranges)
 			ask_for_ranges(&question, scan_cost);
 		else
 			ask_in_order(&question);

@@ -131,7 +131,7 @@ begin_walk(const RfSearch *search, const RfLookup *lookup)
 							   BTEqualStrategyNumber;
 	Walk *walk = palloc0(sizeof(Walk));
 
-	walk->width = lookup->probe->filter->kind == RF_FILTER_RANGES ? 2 : 1;
+	walk->width = lookup->list->has_ranges ? 2 : 1;
 	walk->nkeys = lookup->list->nrows / walk->width;
 	walk->keys = lookup->list->values;
 	if (walk->nkeys == 0 ||
@@ -160,10 +160,13 @@ static void
 end_walk(RfSearch *search, Walk *walk)
 {
 	index_endscan(walk->scan);
-	if (is_finished(walk))
-		rf_search_narrow(search, walk->lookup, walk->found, walk->expected);
-	else
+	if (!is_finished(walk))
+	{
 		tbm_free(walk->found);
+		return;
+	}
+	walk->lookup->probe->index = RelationGetRelid(walk->lookup->index);
+	rf_search_narrow(search, walk->found, walk->expected);
 }
 
 /*

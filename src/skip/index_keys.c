@@ -7,12 +7,12 @@
  * in the same order, and steps over the others.
  *
  * If the keys come when the scan is under way, it goes on to a row that has none of them,
- * and starts again with those that lie ahead.
+ * and starts again with those that lie ahead.  Ranges and parallel scans are left to
+ * index_walk.c.
  */
 #include "postgres.h"
 
 #include "access/nbtree.h"
-#include "access/xact.h"
 #include "utils/array.h"
 
 #include "base/internals/index_scan.h"
@@ -25,13 +25,9 @@ best_probe(RfProbe *probes, int nprobes)
 {
 	RfProbe *best = NULL;
 
-	/* Such a transaction would take other predicate locks than planned. */
-	for (RfProbe *probe = probes; probe < probes + nprobes && !IsolationIsSerializable();
-		 probe++)
+	for (RfProbe *probe = probes; probe < probes + nprobes; probe++)
 	{
-		const RfKeyList *list = probe->filter != NULL && probe->use->most_index_keys > 0 ?
-									rf_registry_keys(probe->entry) :
-									NULL;
+		const RfKeyList *list = rf_keys_for_index_scan(probe);
 
 		if (list != NULL && list->complete &&
 			list->nrows <= probe->use->most_index_keys &&
@@ -39,19 +35,6 @@ best_probe(RfProbe *probes, int nprobes)
 			best = probe;
 	}
 	return best;
-}
-
-/* Returns false if the scan has not opened its index. */
-static bool
-describe_lookup(PlanState *scan, RfProbe *probe, RfLookup *lookup)
-{
-	RfIndexRange range = {0};
-
-	(void) rf_describe_index_scan(scan, &range);
-	*lookup =
-		(RfLookup){probe, probe->entry->keys,
-				   ((RfIndexSpec *) linitial(probe->use->indexes))->column, range.index};
-	return range.index != NULL;
 }
 
 /* The array must outlast the filter, as the scan is rescanned before we hear of that. */
@@ -72,47 +55,62 @@ add_key(RfIndexKeys *state, PlanState *scan, const RfLookup *lookup, const Datum
 	key.sk_argument = PointerGetDatum(construct_array(unconstify(Datum *, values), count,
 													  type, length, by_value, alignment));
 
-	state->key = rf_prepend_index_key(scan, state->key);
+	state->key = rf_set_extra_keys(scan, &state->extra, 1);
 	*state->key = key;
 	state->probe = lookup->probe;
 	lookup->probe->index = RelationGetRelid(lookup->index);
 }
 
+/* Leaves the scan as PostgreSQL made it. */
+void
+rf_drop_index_keys(RfIndexKeys *state, PlanState *scan)
+{
+	(void) rf_set_extra_keys(scan, &state->extra, 0);
+	if (state->probe != NULL)
+		pfree(DatumGetPointer(state->key->sk_argument));
+	state->probe = NULL;
+	state->walk.keys = NULL;
+}
+
 /*
  * To be called, in the query's memory context, whenever the node below a filter is about
- * to start.  It may be of any kind; the planner has said which uses can do this.
+ * to start.  It may be of any kind; the planner has said which uses can do this.  Returns
+ * false if it has nothing to read.
  */
-void
+bool
 rf_choose_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes, int nprobes)
 {
-	RfProbe *probe = best_probe(probes, nprobes);
+	RfProbe *probe = scan->plan->parallel_aware ? NULL : best_probe(probes, nprobes);
 	RfLookup lookup;
 	const Datum *values;
 	int count;
 
 	state->is_late = false;
-	if (probe == state->probe &&
-		(probe == NULL || probe->entry->generation == state->generation))
-		return;
-	if (state->probe != NULL)
+	if (probe != NULL && probe == state->probe &&
+		probe->entry->generation == state->generation)
+		return true;
+
+	rf_drop_index_keys(state, scan);
+	if (probe == NULL)
+		return state->is_marked ||
+			   !rf_begin_index_walk(&state->walk, scan, &state->extra, probes, nprobes) ||
+			   rf_walk_on(&state->walk, scan);
+
+	if (rf_describe_lookup(scan, probe, probe->entry->keys, &lookup))
 	{
-		rf_remove_index_key(scan);
-		pfree(DatumGetPointer(state->key->sk_argument));
-		state->probe = NULL;
+		values = rf_registry_column(probe->entry, lookup.column, &count);
+		add_key(state, scan, &lookup, values, count);
+		state->generation = probe->entry->generation;
 	}
-	if (probe == NULL || !describe_lookup(scan, probe, &lookup))
-		return;
-	values = rf_registry_column(probe->entry, lookup.column, &count);
-	add_key(state, scan, &lookup, values, count);
-	state->generation = probe->entry->generation;
+	return true;
 }
 
 /* Is told that a filter has arrived since then. */
 void
-rf_note_late_keys(RfIndexKeys *state, const RfProbe *probe)
+rf_note_late_keys(RfIndexKeys *state, const PlanState *scan, const RfProbe *probe)
 {
-	state->is_late |=
-		probe->use->most_index_keys > 0 && state->probe == NULL && !state->is_marked;
+	state->is_late |= probe->use->most_index_keys > 0 && state->extra.count == 0 &&
+					  !state->is_marked && !scan->plan->parallel_aware;
 	state->rows_to_wait = 0;
 }
 
@@ -122,18 +120,14 @@ rf_note_late_keys(RfIndexKeys *state, const RfProbe *probe)
  * unknown.
  */
 static int
-keep_those_ahead(const PlanState *scan, const RfLookup *lookup, Datum here, Datum *values,
+keep_those_ahead(PlanState *scan, const RfLookup *lookup, Datum here, Datum *values,
 				 int count)
 {
 	Relation index = lookup->index;
 	Oid compare =
 		get_opfamily_proc(index->rd_opfamily[0], index->rd_opcintype[0],
 						  lookup->list->columns[lookup->column].key.type, BTORDER_PROC);
-	ScanDirection direction = IsA(scan, IndexScanState) ?
-								  ((IndexScan *) scan->plan)->indexorderdir :
-								  ((IndexOnlyScan *) scan->plan)->indexorderdir;
-	bool ascends = ScanDirectionIsBackward(direction) ==
-				   ((index->rd_indoption[0] & INDOPTION_DESC) != 0);
+	bool ascends = rf_index_scan_ascends(scan);
 	FmgrInfo function;
 	int kept = 0;
 
@@ -169,7 +163,8 @@ rf_catch_up_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes, int
 	if (--state->rows_to_wait > 0)
 		return;
 	probe = best_probe(probes, nprobes);
-	state->is_late = probe != NULL && describe_lookup(scan, probe, &lookup) &&
+	state->is_late = probe != NULL &&
+					 rf_describe_lookup(scan, probe, probe->entry->keys, &lookup) &&
 					 IsA(probe->use->columns[lookup.column].expr, Var);
 	if (!state->is_late)
 		return;

@@ -5,14 +5,14 @@
 #ifndef RF_INDEX_KEYS_H
 #define RF_INDEX_KEYS_H
 
-#include "access/skey.h"
-
-#include "runtime/probe.h"
+#include "skip/index_walk.h"
 
 /* Starts out zeroed. */
 typedef struct RfIndexKeys
 {
-	ScanKey key;		  /* once the scan has had one of ours */
+	RfExtraKeys extra;
+	RfIndexWalk walk;
+	ScanKey key;		  /* with the array */
 	const RfProbe *probe; /* whose keys it has now, or NULL */
 	uint64 generation;	  /* of those, or 0 if it has only some */
 	bool is_marked;		  /* set by the owner: a merge join may go back in the scan */
@@ -20,9 +20,11 @@ typedef struct RfIndexKeys
 	int rows_to_wait;	  /* before they are looked at again */
 } RfIndexKeys;
 
-extern void rf_choose_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes,
+extern void rf_drop_index_keys(RfIndexKeys *state, PlanState *scan);
+extern bool rf_choose_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes,
 								 int nprobes);
-extern void rf_note_late_keys(RfIndexKeys *state, const RfProbe *probe);
+extern void rf_note_late_keys(RfIndexKeys *state, const PlanState *scan,
+							  const RfProbe *probe);
 extern void rf_catch_up_index_keys(RfIndexKeys *state, PlanState *scan, RfProbe *probes,
 								   int nprobes, TupleTableSlot *slot);
 

@@ -13,6 +13,7 @@
 #include "utils/syscache.h"
 
 #include "base/costs.h"
+#include "base/internals/index_scan.h"
 #include "skip/lookup.h"
 
 /* Was this version of a catalog row made before the snapshot was taken? */
@@ -105,6 +106,31 @@ rf_lookup_range_keys(const RfLookup *lookup, ScanKey keys)
 		   rf_lookup_scan_key(lookup, BTLessEqualStrategyNumber, &keys[1]);
 }
 
+/* The key list of a probe that sits above an index scan, if that may be given it. */
+const RfKeyList *
+rf_keys_for_index_scan(const RfProbe *probe)
+{
+	/* Such a transaction would take other predicate locks than planned. */
+	if (probe->filter == NULL || probe->use->most_index_keys == 0 ||
+		IsolationIsSerializable())
+		return NULL;
+	return rf_registry_keys(probe->entry);
+}
+
+/* The lookup of such a list in the scan's own index; false if it has not opened that. */
+bool
+rf_describe_lookup(PlanState *scan, RfProbe *probe, const RfKeyList *list,
+				   RfLookup *lookup)
+{
+	RfIndexRange range = {0};
+
+	(void) rf_describe_index_scan(scan, &range);
+	*lookup =
+		(RfLookup){probe, list, ((RfIndexSpec *) linitial(probe->use->indexes))->column,
+				   range.index};
+	return range.index != NULL;
+}
+
 /* An empty bitmap, which turns lossy rather than outgrow work_mem. */
 TIDBitmap *
 rf_lookup_bitmap(void)
@@ -138,10 +164,8 @@ rf_extent_cost(const RfSearch *search, RfExtent extent)
 
 /* Takes over what a lookup has found, which is about this much of the table. */
 void
-rf_search_narrow(RfSearch *search, const RfLookup *lookup, TIDBitmap *found,
-				 RfExtent extent)
+rf_search_narrow(RfSearch *search, TIDBitmap *found, RfExtent extent)
 {
-	lookup->probe->index = RelationGetRelid(lookup->index);
 	search->left = rf_extent_intersect(search, search->left, extent);
 
 	/* The old bitmap may have been iterated over, after which it cannot be changed. */

@@ -50,10 +50,12 @@ extern Relation rf_lookup_open_index(const RfSearch *search, Oid index);
 extern bool rf_lookup_scan_key(const RfLookup *lookup, StrategyNumber strategy,
 							   ScanKey key);
 extern bool rf_lookup_range_keys(const RfLookup *lookup, ScanKey keys);
+extern const RfKeyList *rf_keys_for_index_scan(const RfProbe *probe);
+extern bool rf_describe_lookup(PlanState *scan, RfProbe *probe, const RfKeyList *list,
+							   RfLookup *lookup);
 extern TIDBitmap *rf_lookup_bitmap(void);
 extern RfExtent rf_extent_intersect(const RfSearch *search, RfExtent a, RfExtent b);
 extern double rf_extent_cost(const RfSearch *search, RfExtent extent);
-extern void rf_search_narrow(RfSearch *search, const RfLookup *lookup, TIDBitmap *found,
-							 RfExtent extent);
+extern void rf_search_narrow(RfSearch *search, TIDBitmap *found, RfExtent extent);
 
 #endif /* RF_LOOKUP_H */

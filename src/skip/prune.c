@@ -14,6 +14,7 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 #include "partitioning/partprune.h"
 #include "utils/builtins.h"
@@ -171,9 +172,21 @@ match_partitions(PartitionKey key, PartitionDesc desc, const RfKeyList *list,
 							match_bounds(&context, key, list, level);
 }
 
-static Pruning *
-prune_parent(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
+/* Where a row goes whose key is NULL.  Hash partitions are never pruned by bounds. */
+static Bitmapset *
+add_null_partitions(Bitmapset *matching, PartitionBoundInfo bounds)
 {
+	if (bounds != NULL && partition_bound_accepts_nulls(bounds))
+		matching = bms_add_member(matching, bounds->null_index);
+	if (bounds != NULL && partition_bound_has_default(bounds))
+		matching = bms_add_member(matching, bounds->default_index);
+	return matching;
+}
+
+static Pruning *
+prune_parent(const RfProbe *probe, const RfKeyList *list, const RfPruneLevel *level)
+{
+	RfEntry *entry = probe->entry;
 	MemoryContext scratch = AllocSetContextCreate(
 		CurrentMemoryContext, "runtime filter pruning", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext old = MemoryContextSwitchTo(scratch);
@@ -183,6 +196,8 @@ prune_parent(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
 		match_partitions(RelationGetPartitionKey(parent), desc, list, level);
 	Pruning *pruning;
 
+	if (probe->use->passes_null)
+		matching = add_null_partitions(matching, desc->boundinfo);
 	MemoryContextSwitchTo(entry->context);
 	pruning = palloc0(offsetof(Pruning, pruned) + sizeof(Oid) * desc->nparts);
 	pruning->level = level;
@@ -215,8 +230,9 @@ prune_by_constraints(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *
 }
 
 static const Pruning *
-get_pruning(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
+get_pruning(const RfProbe *probe, const RfKeyList *list, const RfPruneLevel *level)
 {
+	RfEntry *entry = probe->entry;
 	ListCell *cell;
 
 	foreach(cell, entry->prunings)
@@ -230,7 +246,7 @@ get_pruning(RfEntry *entry, const RfKeyList *list, const RfPruneLevel *level)
 					sizeof(int) * level->nkeys) == 0))
 			return pruning;
 	}
-	return OidIsValid(level->parent) ? prune_parent(entry, list, level) :
+	return OidIsValid(level->parent) ? prune_parent(probe, list, level) :
 									   prune_by_constraints(entry, list, level);
 }
 
@@ -249,13 +265,21 @@ is_pruned(const RfProbe *probe)
 	for (int i = list_length(levels) - 1; i >= 0; i--)
 	{
 		const RfPruneLevel *level = list_nth(levels, i);
-		const Pruning *pruning = get_pruning(probe->entry, list, level);
+		const Pruning *pruning = get_pruning(probe, list, level);
 
 		if (bsearch(&level->child, pruning->pruned, pruning->npruned, sizeof(Oid),
 					oid_cmp))
 			return true;
 	}
 	return false;
+}
+
+static bool
+is_pruned_by_all(const RfProbe *probe)
+{
+	while (probe != NULL && is_pruned(probe))
+		probe = probe->alternative;
+	return probe == NULL;
 }
 
 /*
@@ -269,14 +293,17 @@ rf_filter_leaves_rows(RfProbe *probe, bool may_filter, bool may_prune, RfTally *
 
 	/* A guard works only while rows are filtered. */
 	if (use->prune_levels != NIL && may_prune && (may_filter || !use->guarded) &&
-		is_pruned(probe))
+		is_pruned_by_all(probe))
 	{
 		probe->tally.partitions_pruned++;
 		tally->partitions_pruned++;
 		return false;
 	}
-	return !may_filter || !use->test_rows || use->alternative != NULL ||
-		   probe->filter->kind != RF_FILTER_EMPTY;
+	if (!may_filter || (!use->test_rows && use->arguments == NIL))
+		return true;
+	while (probe != NULL && probe->filter->kind == RF_FILTER_EMPTY)
+		probe = probe->alternative;
+	return probe != NULL;
 }
 
 /*

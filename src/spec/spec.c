@@ -97,6 +97,15 @@ code_index(Codec *codec, RfIndexSpec *index)
 }
 
 static void
+code_argument(Codec *codec, RfArgumentSpec *argument)
+{
+	code_expr(codec, &argument->value);
+	CODE(argument->opno);
+	CODE(argument->strategy);
+	CODE(argument->is_list);
+}
+
+static void
 code_use(Codec *codec, RfUseSpec *use)
 {
 	CODE(use->number);
@@ -115,6 +124,8 @@ code_use(Codec *codec, RfUseSpec *use)
 	CODE_LIST(use->prune_levels, RfPruneLevel, code_prune_level);
 	CODE_LIST(use->indexes, RfIndexSpec, code_index);
 	CODE(use->most_index_keys);
+	CODE_LIST(use->arguments, RfArgumentSpec, code_argument);
+	CODE(use->most_listed_keys);
 	CODE(use->may_overflow);
 	CODE(use->passes_null);
 	CODE(use->is_remote);
@@ -131,6 +142,7 @@ code_use(Codec *codec, RfUseSpec *use)
 static void
 code_scan(Codec *codec, RfScanSpec *spec)
 {
+	CODE(spec->is_vector_scan); /* first, for rf_is_vector_scan() */
 	CODE(spec->table);
 	CODE(spec->hides_rows);
 	CODE(spec->may_stop_early);
@@ -251,9 +263,9 @@ rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
 	Assert(codec.next_integer == list_length(codec.integers));
 }
 
-/* Does a RuntimeFilterScan use any filter?  This is quicker than decoding its spec. */
+/* Says so of a RuntimeFilterScan more quickly than decoding its spec does. */
 bool
-rf_scan_has_filters(const CustomScan *plan)
+rf_is_vector_scan(const CustomScan *plan)
 {
-	return plan->custom_exprs != NIL;
+	return linitial_int(linitial(plan->custom_private)) != 0;
 }

@@ -29,6 +29,7 @@ typedef enum RfRemoteParam
 	RF_REMOTE_MIN,
 	RF_REMOTE_MAX,
 	RF_REMOTE_IMAGE,
+	RF_REMOTE_RANGES,
 	RF_REMOTE_PARAMS
 } RfRemoteParam;
 
@@ -59,6 +60,15 @@ typedef struct RfIndexSpec
 	int column;		  /* of the filter */
 } RfIndexSpec;
 
+/* What one of a scan's own conditions compares a column with: "column <opno> value". */
+typedef struct RfArgumentSpec
+{
+	Expr *value; /* a constant, a parameter, or a subquery that is hashed */
+	Oid opno;
+	StrategyNumber strategy;
+	bool is_list;
+} RfArgumentSpec;
+
 /* When a scan can have a filter. */
 typedef enum RfArrival
 {
@@ -85,6 +95,13 @@ typedef struct RfUseSpec
 	List *prune_levels;	 /* of RfPruneLevel */
 	List *indexes;		 /* of RfIndexSpec */
 	int most_index_keys; /* above an index scan: that are worth making its condition */
+
+	/*
+	 * Unless NIL, the filter has no builder, and is made of these RfArgumentSpecs: one
+	 * with keys, or some bounds.
+	 */
+	List *arguments;
+	int most_listed_keys;
 
 	/* These three kinds of use have only columns that are formulas; see formula.c */
 	bool may_overflow; /* so PostgreSQL's evaluator must not be given the key */
@@ -114,17 +131,18 @@ typedef struct RfUseSpec
 
 typedef struct RfScanSpec
 {
+	bool is_vector_scan;
 	Oid table;		 /* whose statistics count its work, if any */
 	bool hides_rows; /* its quals may be a row security policy's, or a barrier's */
 	bool may_stop_early;
 	bool may_stop_at_first_row; /* a hash join above it may find its other input empty */
 	bool partial;				/* shares its table's blocks with other processes */
-	List *uses; /* of RfUseSpec, most selective first; NIL in a vector scan */
+	List *uses; /* of RfUseSpec, most selective first; then those with arguments */
 
 	/* If it reads a table */
 	List *columns; /* the numbers of all that its quals, its keys and its readers refer to
 					*/
-	bool needs_tuples;	  /* they also want a system column, or the whole row */
+	bool needs_tuples; /* they also want a system column, or the whole row */
 
 	/* If it watches the clock for a Gather; see launcher.c */
 	bool delays_workers;
@@ -143,7 +161,8 @@ typedef struct RfRemoteSpec
 {
 	int plan_node_id;
 	Oid table; /* to count its work for, unless a RuntimeFilterScan above does */
-	int param; /* the first of RF_REMOTE_PARAMS per column; -1 to send nothing */
+	int param; /* the first of RF_REMOTE_PARAMS for each column of each alternative, or -1
+				*/
 	bool streams_to_caller; /* use.stay_close, if that asks for some rows only */
 	bool quals_can_fail;	/* those that the other server evaluates */
 	RfUseSpec use;
@@ -217,6 +236,6 @@ extern void rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan);
 extern void rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan);
 extern void rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan);
 extern void rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan);
-extern bool rf_scan_has_filters(const CustomScan *plan);
+extern bool rf_is_vector_scan(const CustomScan *plan);
 
 #endif /* RF_SPEC_H */

@@ -25,9 +25,11 @@ BY_TOP_N = "removed rows by the Nth key of a sort"
 BY_UNION = "removed rows that no reader of a CTE wants"
 BY_PARTNERS = "built a filter from the rows that meet an outer join's condition"
 BY_SUBQUERY = "tested a hashed subquery on vectors"
+BY_ARGUMENTS = "pruned or used an index by the arguments of conditions"
 INDEX_KEYS = "made keys a condition of an index scan"
 
-IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, BY_SUBQUERY, INDEX_KEYS)
+IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, BY_SUBQUERY, BY_ARGUMENTS,
+          INDEX_KEYS)
 EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
            SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES, *IDIOMS)
 
@@ -74,6 +76,8 @@ def _idioms(plan: Plan) -> set[str]:
         BY_PARTNERS: any("Keys Where" in build for build, _ in ran),
         BY_SUBQUERY: any("SubPlan" in scan.get("Vector Conditions", "") and scan["Removed on Vectors"]
                          for scan in scans),
+        BY_ARGUMENTS: any("Keys From" in used and ("Index" in used or scan["Times Pruned"])
+                          for scan, used in uses),
         INDEX_KEYS: any("Index" in used and "Relation Name" not in scan for scan, used in uses),
     }
     return {idiom for idiom, is_there in found.items() if is_there}

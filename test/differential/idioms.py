@@ -144,14 +144,15 @@ class Idioms:
         values = f"SELECT {other} FROM spans s WHERE {self._few()}"
         return dice.weighted({
             f"e.{column} IN ({values})": 6, f"e.{column} NOT IN ({values})": 1.5,
-            f"e.{column} = ANY (ARRAY({values}))": 2,
-            f"e.{column} > (SELECT max({other}) FROM spans s WHERE {self._few()})": 1,
+            f"e.{column} = ANY (ARRAY({values}))": 4,
+            f"e.{column} > (SELECT max({other}) FROM spans s WHERE {self._few()})": 2,
             f"EXISTS (SELECT FROM spans s WHERE s.{other} = e.{column} AND {self._few()})": 1,
         })
 
     def _subqueries(self) -> str:
         parts = [self._subquery(), self.dice.choice([self._subquery(), self._few("e")])]
-        return f"SELECT {_TOTAL} FROM {self._events()} WHERE {' OR '.join(self.dice.shuffled(parts))}"
+        logic = self.dice.choice([" OR ", " OR ", " AND "])
+        return f"SELECT {_TOTAL} FROM {self._events()} WHERE {logic.join(self.dice.shuffled(parts))}"
 
     def _top(self) -> str:
         """Rows that tie on both keys are alike in the result."""
@@ -179,8 +180,10 @@ class Idioms:
             "WHERE moment > '2011-01-01' GROUP BY owner",
             f"SELECT owner, id FROM {table} ORDER BY owner {order}",
         ])
+        on = dice.choice(["e.owner = s.owner", "e.owner = s.guest", "e.owner = s.guest", "e.owner / 3 = s.guest",
+                          "e.owner BETWEEN s.owner AND s.owner + 1"])
         return (f"SELECT {_TOTAL} FROM spans s {dice.choice(['', 'LEFT'])} JOIN ({rows}) e "
-                f"ON e.owner = s.{dice.choice(['owner', 'guest'])} WHERE {self._few()}")
+                f"ON {on} WHERE {self._few()}")
 
     def _reader(self, columns: list[str]) -> str:
         column = self.dice.choice(columns)
@@ -223,6 +226,6 @@ class Idioms:
 
 
 _FORMS: dict[Callable[[Idioms], str], float] = {
-    Idioms._computed_key: 10, Idioms._range_join: 7, Idioms._subqueries: 3, Idioms._top: 4, Idioms._latest: 3,
+    Idioms._computed_key: 10, Idioms._range_join: 7, Idioms._subqueries: 5, Idioms._top: 4, Idioms._latest: 4,
     Idioms._shared: 3, Idioms._unmatched: 1.5, Idioms._preserved: 1.5,
 }

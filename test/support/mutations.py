@@ -234,7 +234,15 @@ _BY_FILE = {
     ],
     "node/scan/workers.c": [
         ("idle-workers", "workers", "rf_index_range_has_entries(state->shared_range)", "true"),
-        ("short-scans", "test_cache.PlanTest", "!is_over_soon(state)", "true"),
+    ],
+    "node/scan/launcher.c": [
+        ("late-workers", "workers", "if (needs_workers(state->launcher))", "if (needs_workers(state->launcher) && false)"),
+    ],
+    "planner/placement/arguments.c": [
+        ("changing-arguments", "arguments", "return plan_id != 0 && bms_is_empty", "return plan_id != 0 || bms_is_empty"),
+    ],
+    "skip/index_walk.c": [
+        ("infinite-ranges", "index_keys", "count == 0 || range[0] != ends[2 * count - 1]", "true"),
     ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),

@@ -64,6 +64,7 @@ class ShardTestCase(unittest.TestCase):
     The classes of a module share the clusters, which its setUpModule starts.
     """
 
+    installation: Installation
     coordinator: Cluster
     shards: list[Cluster]
     _running: ExitStack
@@ -80,7 +81,7 @@ class ShardTestCase(unittest.TestCase):
 
     @classmethod
     def _create_clusters(cls, stack: ExitStack) -> None:
-        installation = stack.enter_context(Installation())
+        cls.installation = installation = stack.enter_context(Installation())
         if not (installation.sharedir / "extension" / "postgres_fdw.control").exists():
             raise unittest.SkipTest("postgres_fdw is not installed")
         cls.coordinator = stack.enter_context(Cluster(installation))

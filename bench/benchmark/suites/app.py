@@ -22,9 +22,13 @@ def cases() -> list[Case]:
     return [Case(name, sql, never_slower=True) for name, sql in named_queries("app_queries").items()]
 
 
-def run(bench: Bench) -> None:
-    chosen = bench.select_cases(cases())
+def compare(bench: Bench, queries: list[Case]) -> None:
+    chosen = bench.select_cases(queries)
     bench.tuning = {}
     bench.load(dataset(bench.options.scale))
     for case in chosen:
         bench.compare(case)
+
+
+def run(bench: Bench) -> None:
+    compare(bench, cases())

@@ -25,7 +25,7 @@ rf_hashed_subquery(const PlanState *node, const SubPlan *subquery)
 	{
 		SubPlanState *state = lfirst_node(SubPlanState, cell);
 
-		if (state->subplan == subquery && state->hashtable != NULL &&
+		if (state->subplan->plan_id == subquery->plan_id && state->hashtable != NULL &&
 			state->planstate->chgParam == NULL)
 			return state;
 	}

@@ -7,16 +7,20 @@
  * workers that are launched depends on the answers.
  *
  * Assumes too: that a scan with no descriptor makes one at its next fetch, for the keys
- * that its state has then.  If it kept the old keys, it would return rows that the filter
- * above it removes.
+ * that its state has then, and one that is not parallel.  If it kept the old keys, it
+ *would return rows that the filter above it removes, and in a parallel plan return them
+ *twice.
  */
 #include "postgres.h"
 
 #include "access/relscan.h"
+#include "catalog/pg_index.h"
 #include "base/compat.h"
 #include "base/internals/index_scan.h"
 #include "executor/nodeIndexscan.h"
 #include "storage/bufmgr.h"
+
+#define MOST_EXTRA_KEYS 2
 
 /* Returns false if the node is no index scan. */
 bool
@@ -72,68 +76,103 @@ rf_index_range_has_entries(const RfIndexRange *range)
 	return found;
 }
 
+/* Does the scan return the lesser values of its index's first column first? */
+bool
+rf_index_scan_ascends(PlanState *node)
+{
+	RfIndexRange range = {0};
+	ScanDirection direction = IsA(node, IndexScanState) ?
+								  ((IndexScan *) node->plan)->indexorderdir :
+								  ((IndexOnlyScan *) node->plan)->indexorderdir;
+
+	(void) rf_describe_index_scan(node, &range);
+	return ScanDirectionIsBackward(direction) ==
+		   ((range.index->rd_indoption[0] & INDOPTION_DESC) != 0);
+}
+
+static IndexScanDesc *
+descriptor_of(PlanState *node)
+{
+	return IsA(node, IndexScanState) ? &((IndexScanState *) node)->iss_ScanDesc :
+									   &castNode(IndexOnlyScanState, node)->ioss_ScanDesc;
+}
+
 static void
 replace_keys(PlanState *node, ScanKey keys, int nkeys)
 {
+	IndexScanState *plain = (IndexScanState *) node;
+	IndexOnlyScanState *only = (IndexOnlyScanState *) node;
+
 	if (IsA(node, IndexScanState))
 	{
-		IndexScanState *scan = (IndexScanState *) node;
-
-		if (scan->iss_ScanDesc != NULL)
-			index_endscan(scan->iss_ScanDesc);
-		scan->iss_ScanDesc = NULL;
-		scan->iss_ScanKeys = keys;
-		scan->iss_NumScanKeys = nkeys;
+		plain->iss_ScanKeys = keys;
+		plain->iss_NumScanKeys = nkeys;
+		return;
 	}
-	else
-	{
-		IndexOnlyScanState *scan = castNode(IndexOnlyScanState, node);
-
-		if (scan->ioss_ScanDesc != NULL)
-			index_endscan(scan->ioss_ScanDesc);
-		if (BufferIsValid(scan->ioss_VMBuffer))
-			ReleaseBuffer(scan->ioss_VMBuffer);
-		scan->ioss_ScanDesc = NULL;
-		scan->ioss_VMBuffer = InvalidBuffer;
-		scan->ioss_ScanKeys = keys;
-		scan->ioss_NumScanKeys = nkeys;
-	}
+	if (BufferIsValid(only->ioss_VMBuffer))
+		ReleaseBuffer(only->ioss_VMBuffer);
+	only->ioss_VMBuffer = InvalidBuffer;
+	only->ioss_ScanKeys = keys;
+	only->ioss_NumScanKeys = nkeys;
 }
 
-/*
- * Starts an index scan over with one more key, ahead of its own, and returns that
- * to be filled in.  "last" is what an earlier call for the node has returned, or NULL.
- */
-ScanKey
-rf_prepend_index_key(PlanState *node, ScanKey last)
+/* Moves a scan's own keys to where there is room before them. */
+static ScanKey
+make_room(const PlanState *node, const RfIndexRange *range)
 {
-	RfIndexRange range = {0};
-	ScanKey keys = last;
+	ScanKey keys =
+		MemoryContextAlloc(node->state->es_query_cxt,
+						   sizeof(ScanKeyData) * (MOST_EXTRA_KEYS + range->nkeys));
 
-	(void) rf_describe_index_scan(node, &range);
-	Assert(last == NULL || range.keys == last + 1);
-	if (last == NULL)
+	keys += MOST_EXTRA_KEYS;
+	for (int i = 0; i < range->nkeys; i++)
 	{
-		keys = MemoryContextAlloc(node->state->es_query_cxt,
-								  sizeof(ScanKeyData) * (range.nkeys + 1));
-		for (int i = 0; i < range.nkeys; i++)
-		{
-			keys[i + 1] = range.keys[i];
-			for (int j = 0; j < range.nruntime_keys; j++)
-				if (range.runtime_keys[j].scan_key == &range.keys[i])
-					range.runtime_keys[j].scan_key = &keys[i + 1];
-		}
+		keys[i] = range->keys[i];
+		for (int j = 0; j < range->nruntime_keys; j++)
+			if (range->runtime_keys[j].scan_key == &range->keys[i])
+				range->runtime_keys[j].scan_key = &keys[i];
 	}
-	replace_keys(node, keys, range.nkeys + 1);
 	return keys;
 }
 
-/* Takes that key away again, and starts the scan over. */
+/*
+ * Starts an index scan over with so many keys of ours ahead of its own, and returns those
+ * to be filled in.  While it has any, a parallel scan is this process's alone.
+ */
+ScanKey
+rf_set_extra_keys(PlanState *node, RfExtraKeys *extra, int count)
+{
+	RfIndexRange range = {0};
+	IndexScanDesc *descriptor;
+
+	Assert(count <= MOST_EXTRA_KEYS);
+	if (count == 0 && extra->count == 0)
+		return NULL;
+	(void) rf_describe_index_scan(node, &range);
+	if (extra->own_keys == NULL)
+		extra->own_keys = make_room(node, &range);
+
+	descriptor = descriptor_of(node);
+	if (*descriptor != NULL && (*descriptor)->parallel_scan != NULL)
+		extra->shared_scan = *descriptor;
+	else if (*descriptor != NULL)
+		index_endscan(*descriptor);
+	*descriptor = count == 0 ? extra->shared_scan : NULL;
+	if (count == 0)
+		extra->shared_scan = NULL;
+
+	replace_keys(node, extra->own_keys - count, range.nkeys - extra->count + count);
+	extra->count = count;
+	return extra->own_keys - count;
+}
+
+/* Starts it over with the values that those keys have now. */
 void
-rf_remove_index_key(PlanState *node)
+rf_restart_index_scan(PlanState *node)
 {
 	RfIndexRange range = {0};
 
 	(void) rf_describe_index_scan(node, &range);
-	replace_keys(node, range.keys + 1, range.nkeys - 1);
+	if (*descriptor_of(node) != NULL)
+		index_rescan(*descriptor_of(node), range.keys, range.nkeys, NULL, 0);
 }

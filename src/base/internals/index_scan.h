@@ -19,9 +19,18 @@ typedef struct RfIndexRange
 	ExprContext *runtime_context;
 } RfIndexRange;
 
+/* What we have done to a scan's keys.  Starts out zeroed. */
+typedef struct RfExtraKeys
+{
+	int count;
+	ScanKey own_keys;
+	struct IndexScanDescData *shared_scan; /* that is set aside meanwhile */
+} RfExtraKeys;
+
 extern bool rf_describe_index_scan(PlanState *node, RfIndexRange *range);
 extern bool rf_index_range_has_entries(const RfIndexRange *range);
-extern ScanKey rf_prepend_index_key(PlanState *node, ScanKey last);
-extern void rf_remove_index_key(PlanState *node);
+extern bool rf_index_scan_ascends(PlanState *node);
+extern ScanKey rf_set_extra_keys(PlanState *node, RfExtraKeys *extra, int count);
+extern void rf_restart_index_scan(PlanState *node);
 
 #endif /* RF_INDEX_SCAN_H */

@@ -56,8 +56,9 @@ rf_bound_reader_create(const RfBuildSpec *spec, ExprContext *econtext)
 }
 
 /* The codes of the keys for which "key <strategy> value" may be true. */
-static RfCodeRange
-compare_with(const RfKeyType *key, StrategyNumber strategy, Oid type, Datum value)
+RfCodeRange
+rf_codes_that_compare(const RfKeyType *key, StrategyNumber strategy, Oid type,
+					  Datum value)
 {
 	RfRank rank =
 		rf_rank_value(rf_encoding_ordering(key->encoding), key->type, type, value);
@@ -82,16 +83,16 @@ within(const RfKeyType *key, TypeCacheEntry *type, Datum value)
 	if (is_empty)
 		return RF_NO_CODES;
 	if (!lower.infinite)
-		range.min = compare_with(key,
-								 lower.inclusive ? BTGreaterEqualStrategyNumber :
-												   BTGreaterStrategyNumber,
-								 key->type, lower.val)
+		range.min = rf_codes_that_compare(key,
+										  lower.inclusive ? BTGreaterEqualStrategyNumber :
+															BTGreaterStrategyNumber,
+										  key->type, lower.val)
 						.min;
 	if (!upper.infinite)
-		range.max = compare_with(key,
-								 upper.inclusive ? BTLessEqualStrategyNumber :
-												   BTLessStrategyNumber,
-								 key->type, upper.val)
+		range.max = rf_codes_that_compare(key,
+										  upper.inclusive ? BTLessEqualStrategyNumber :
+															BTLessStrategyNumber,
+										  key->type, upper.val)
 						.max;
 	return range;
 }
@@ -120,7 +121,7 @@ read_bound(const RfBoundReader *reader, const Bound *bound, TupleTableSlot *slot
 		return bound->spec.is_open_if_null ? RF_ALL_CODES : RF_NO_CODES;
 	if (bound->range_type != NULL)
 		return within(&reader->key, bound->range_type, value);
-	return compare_with(&reader->key, bound->spec.strategy, bound->type, value);
+	return rf_codes_that_compare(&reader->key, bound->spec.strategy, bound->type, value);
 }
 
 /* The codes of the keys that may join a row.  The caller resets the ExprContext. */

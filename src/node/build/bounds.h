@@ -13,6 +13,8 @@ typedef struct RfBoundReader RfBoundReader;
 
 extern RfBoundReader *rf_bound_reader_create(const RfBuildSpec *spec,
 											 ExprContext *econtext);
+extern RfCodeRange rf_codes_that_compare(const RfKeyType *key, StrategyNumber strategy,
+										 Oid type, Datum value);
 extern RfCodeRange rf_read_bounds(const RfBoundReader *reader, TupleTableSlot *slot);
 
 #endif /* RF_BOUNDS_H */

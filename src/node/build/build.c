@@ -83,7 +83,8 @@ rf_build_expect_stop(RfBuildState *state)
 	{
 		RfRemoteSpec *remote = lfirst(cell);
 
-		remote->use.stay_close |= remote->streams_to_caller;
+		for (RfUseSpec *use = &remote->use; use != NULL; use = use->alternative)
+			use->stay_close |= remote->streams_to_caller;
 	}
 }
 

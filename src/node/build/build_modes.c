@@ -281,7 +281,8 @@ rank(RfBuildState *state, TupleTableSlot *slot)
 		rf_slot_key_read(&state->key, slot, &value, &code) &&
 		rf_top_n_add(state->best, code, &wanted))
 	{
-		rf_registry_tighten(state->builders->entry, wanted);
+		rf_registry_tighten(state->builders->entry, wanted,
+							state->builders->list_columns);
 		state->reports->outcome = RF_BUILT;
 		state->reports->summary = (RfFilterSummary){
 			.kind = RF_FILTER_RANGE, .keys = (double) rf_sort_bound(state->join)};

@@ -90,8 +90,9 @@ needs_workers(RfLauncher *launcher)
 							launcher->blocks_done - launcher->last_blocks_done);
 	launcher->last_time = now;
 	launcher->last_blocks_done = launcher->blocks_done;
-	patience = GRACE + launcher->stock_time +
-			   (isinf(recent_left) ? 0 : recent_left / launcher->nprocesses * UNNOTICED_SHARE);
+	patience =
+		GRACE + launcher->stock_time +
+		(isinf(recent_left) ? 0 : recent_left / launcher->nprocesses * UNNOTICED_SHARE);
 	if (now > patience && recent_left > launch_time)
 		return true;
 	return now > launch_time && time_left(launcher, now, launcher->blocks_done) >

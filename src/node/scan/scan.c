@@ -7,8 +7,8 @@
  * some blocks, or all.  A filter that is missing is ignored; if it is of a kind that
  * comes later, the scan asks for it again now and then, and decides anew when it has it.
  *
- * A *vector scan* is one that has no filter, and is there to test its own conditions or
- * to read the column cache.
+ * A *vector scan* is one that has no filter from a builder, and is there to test its own
+ *conditions or to read the column cache.
  */
 #include "postgres.h"
 
@@ -20,6 +20,7 @@
 #include "base/settings.h"
 #include "node/build/on_demand_trigger.h"
 #include "node/explain.h"
+#include "node/scan/arguments.h"
 #include "node/scan/launcher.h"
 #include "node/scan/scan.h"
 #include "node/scan/scan_parallel.h"
@@ -113,9 +114,25 @@ demand_for(const RfScanState *state, const RfUseSpec *use)
 	return demand;
 }
 
+/* Takes up a filter that has come since the scan started; false if that ends the scan. */
+static bool
+take_up(RfScanState *state, RfProbe *probe)
+{
+	state->tally.scans = Max(state->tally.scans, 1);
+	if (!rf_filter_leaves_rows(probe, state->may_filter, state->may_prune, &state->tally))
+	{
+		state->phase = RF_SCAN_FINISHED;
+		return false;
+	}
+	enlist_probe(state, probe);
+	skip_by_filters(state);
+	rf_note_late_keys(&state->index_keys, outerPlanState(state), probe);
+	return true;
+}
+
 /*
- * Takes up the filters that have been built since the scan started.  Returns false if one
- * of them leaves it nothing more to read.
+ * Asks for the filters that are missing.  Returns false if one of them leaves the scan
+ * nothing more to read.
  *
  * In a chain of hash joins each builds when a row reaches it, so one arrival makes the
  * next likely.  Otherwise the polls grow further apart.
@@ -136,28 +153,33 @@ poll_filters(RfScanState *state)
 			continue;
 		demand = demand_for(state, probe->use);
 		rf_probe_fetch(probe, &demand);
-		if (probe->filter == NULL)
-		{
-			is_waiting = true;
-			continue;
-		}
-
-		state->tally.scans = Max(state->tally.scans, 1);
-		if (!rf_filter_leaves_rows(probe, state->may_filter, state->may_prune,
-								   &state->tally))
-		{
-			state->phase = RF_SCAN_FINISHED;
+		if (probe->filter != NULL && !take_up(state, probe))
 			return false;
-		}
-		enlist_probe(state, probe);
-		is_waiting |= probe->is_held;
-		skip_by_filters(state);
-		rf_note_late_keys(&state->index_keys, probe);
-		state->poll_interval = 0;
+		is_waiting |= probe->filter == NULL || probe->is_held;
+		if (probe->filter != NULL)
+			state->poll_interval = 0;
 	}
 
 	state->poll_interval = Min(state->poll_interval + 1, LONGEST_POLL_INTERVAL);
 	state->until_poll = is_waiting ? state->poll_interval : 0;
+	return true;
+}
+
+/* The same for those that are made of arguments, when more of them have been evaluated.
+ */
+static bool
+poll_arguments(RfScanState *state)
+{
+	state->nbound = state->table_scan->conditions->nbound;
+	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
+	{
+		if (probe->use->arguments == NIL || probe->filter != NULL)
+			continue;
+		rf_publish_arguments(&state->css.ss.ps, probe);
+		rf_probe_fetch(probe, NULL);
+		if (probe->filter != NULL && !take_up(state, probe))
+			return false;
+	}
 	return true;
 }
 
@@ -182,7 +204,8 @@ between_batches(ScanState *node)
 
 	if (state->launcher != NULL)
 		rf_watch_progress(state);
-	return true;
+	return state->nbound == state->table_scan->conditions->nbound ||
+		   poll_arguments(state);
 }
 
 static void
@@ -217,10 +240,13 @@ start_scan(RfScanState *state)
 		return false;
 
 	rf_scan_prepare(state);
-	state->slot_steps.count = state->poll_interval = 0;
+	state->slot_steps.count = state->poll_interval = state->nbound = 0;
 	state->rows_read = 0;
 	state->start = rf_buffer_clock();
 	state->phase = RF_SCAN_FINISHED;
+	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
+		if (probe->use->arguments != NIL && state->may_filter)
+			rf_publish_arguments(&state->css.ss.ps, probe);
 	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
 						  state->may_prune, &state->tally))
 		return false;
@@ -229,9 +255,9 @@ start_scan(RfScanState *state)
 		start_table_scan(state);
 	else if (reads_table(state))
 		start_plain_scan(state);
-	else
-		rf_choose_index_keys(&state->index_keys, outerPlanState(state), state->probes,
-							 state->may_filter ? state->nprobes : 0);
+	else if (!rf_choose_index_keys(&state->index_keys, outerPlanState(state),
+								   state->probes, state->may_filter ? state->nprobes : 0))
+		return false;
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
 		probe->is_held = false;
@@ -348,6 +374,19 @@ has_run_far(const RfScanState *state, uint64 removed)
 		   (state->is_adaptive && removed >= state->rows_read / ROWS_PER_RUN_ROW);
 }
 
+/* An index scan that is being led from range to range is not over at the end of one. */
+static TupleTableSlot *
+fetch_input(RfScanState *state)
+{
+	PlanState *input = outerPlanState(state);
+	RfIndexWalk *walk = &state->index_keys.walk;
+	TupleTableSlot *slot = ExecProcNode(input);
+
+	while (TupIsNull(slot) && walk->keys != NULL && rf_walk_on(walk, input))
+		slot = ExecProcNode(input);
+	return slot;
+}
+
 static TupleTableSlot *
 exec_wrapper(PlanState *node)
 {
@@ -358,7 +397,7 @@ exec_wrapper(PlanState *node)
 
 	for (uint64 removed = 0;; removed++)
 	{
-		TupleTableSlot *slot = ExecProcNode(outerPlanState(node));
+		TupleTableSlot *slot = fetch_input(state);
 		bool passes;
 
 		if (TupIsNull(slot))
@@ -380,9 +419,9 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 {
 	RfScanState *state = (RfScanState *) node;
 
-	state->may_filter = rf_scan_has_filters((CustomScan *) node->ss.ps.plan) ?
-							rf_may_filter_rows() :
-							rf_may_replace_scans();
+	state->may_filter = rf_is_vector_scan((CustomScan *) node->ss.ps.plan) ?
+							rf_may_replace_scans() :
+							rf_may_filter_rows();
 	state->may_prune = rf_may_prune_partitions();
 	state->is_adaptive = rf_adaptive;
 
@@ -390,6 +429,7 @@ begin_scan(CustomScanState *node, EState *estate, int eflags)
 	{
 		rf_wrapper_begin(&node->ss.ps, eflags);
 		node->ss.ps.ExecProcNode = exec_wrapper;
+		state->index_keys.walk.is_adaptive = rf_adaptive;
 		state->index_keys.is_marked = (eflags & EXEC_FLAG_MARK) != 0;
 		return;
 	}
@@ -422,6 +462,7 @@ end_scan(CustomScanState *node)
 
 	rf_report_probes(state->spec.table, state->probes, state->nprobes, &state->tally);
 	rf_scan_close_table(state);
+	rf_drop_index_keys(&state->index_keys, outerPlanState(node));
 	ExecEndNode(outerPlanState(node));
 }
 

@@ -27,6 +27,7 @@ typedef struct RfSharedScan
 {
 	slock_t mutex;
 	int nprocesses;
+	RfSharedWalk walk;
 	RfTally tally;
 	SharedProbe probes[FLEXIBLE_ARRAY_MEMBER];
 } RfSharedScan;
@@ -38,10 +39,25 @@ header_size(const RfScanState *state)
 					sizeof(SharedProbe) * state->nprobes);
 }
 
+static bool
+has_index_keys(const RfScanState *state)
+{
+	for (int i = 0; i < state->nprobes; i++)
+		if (state->probes[i].use->most_index_keys > 0)
+			return true;
+	return false;
+}
+
 static void
 attach(RfScanState *state, RfSharedScan *shared)
 {
+	PlanState *input = outerPlanState(state);
+
 	state->shared = shared;
+	rf_drop_index_keys(&state->index_keys, input);
+	if (input != NULL && input->plan->parallel_aware && has_index_keys(state) &&
+		input->state->es_query_dsa != NULL)
+		state->index_keys.walk.shared = &shared->walk;
 	if (!state->spec.partial)
 		return;
 	state->parallel_scan = (ParallelTableScanDesc) ((char *) shared + header_size(state));
@@ -94,6 +110,7 @@ rf_scan_initialize_dsm(CustomScanState *node, ParallelContext *context, void *me
 	RfSharedScan *shared = memset(memory, 0, header_size(state));
 
 	SpinLockInit(&shared->mutex);
+	rf_shared_walk_init(&shared->walk);
 	shared->nprocesses = context->nworkers + 1;
 	attach(state, shared);
 	if (state->spec.partial)
@@ -109,6 +126,9 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 	RfScanState *state = (RfScanState *) node;
 
 	rf_stop_watching(state);
+	rf_drop_index_keys(&state->index_keys, outerPlanState(node));
+	rf_shared_walk_reset(&((RfSharedScan *) memory)->walk,
+						 node->ss.ps.state->es_query_dsa);
 	if (state->spec.partial)
 		table_parallelscan_reinitialize(node->ss.ss_currentRelation,
 										state->parallel_scan);
@@ -157,6 +177,7 @@ rf_scan_shutdown(CustomScanState *node)
 
 	rf_stop_watching(state);
 	state->shared = NULL;
+	state->index_keys.walk.shared = NULL;
 	if (shared == NULL || node->ss.ps.instrument == NULL)
 		return;
 

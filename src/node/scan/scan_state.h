@@ -37,6 +37,7 @@ typedef struct RfScanState
 	int64 start;	  /* the buffer clock at that time */
 	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
 	int poll_interval;
+	int nbound; /* conditions, when it last looked for their arguments */
 
 	RfTally tally;
 
@@ -50,11 +51,11 @@ typedef struct RfScanState
 	struct RfSharedScan *shared;
 	ParallelTableScanDesc parallel_scan;
 	int nprocesses;
-	RfIndexRange *shared_range; /* or NULL; in the leader */
+	RfIndexRange *shared_range;	 /* or NULL; in the leader */
 	struct RfLauncher *launcher; /* or NULL; in the leader */
 	int64 blocks_done;			 /* that it has been told of */
-	int64 blocks_spared;		 /* and those among them that were not read from the heap */
-	RfTally workers;			/* what they have done; in the leader, for EXPLAIN */
+	int64 blocks_spared; /* and those among them that were not read from the heap */
+	RfTally workers;	 /* what they have done; in the leader, for EXPLAIN */
 } RfScanState;
 
 extern void rf_scan_prepare(RfScanState *state);

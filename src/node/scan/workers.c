@@ -81,5 +81,6 @@ rf_choose_workers(const RfScanState *state, ParallelContext *context)
 {
 	if (state->shared_range != NULL)
 		ReinitializeParallelWorkers(
-			context, rf_index_range_has_entries(state->shared_range) ? context->nworkers : 0);
+			context,
+			rf_index_range_has_entries(state->shared_range) ? context->nworkers : 0);
 }

@@ -60,12 +60,12 @@ typedef struct RfNode
 	List *equalities;					  /* of RfEquality, for a join */
 	struct RfKeySource *on_demand_source; /* for a join */
 
-	List *sites;		  /* accepted here */
-	List *sources;		  /* that collect its output */
-	bool read_ahead;	  /* one of them does so ahead of the plan's own order */
-	bool reduced;		  /* by a filter from above, here or further down */
-	bool filtered_in_run; /* and that filter can be rebuilt */
-	bool is_vector_scan;  /* it has no site, but gains by its conditions or the cache */
+	List *sites;			/* accepted here */
+	List *sources;			/* that collect its output */
+	bool read_ahead;		/* one of them does so ahead of the plan's own order */
+	bool reduced;			/* by a filter from above, here or further down */
+	bool filtered_in_run;	/* and that filter can be rebuilt */
+	bool is_vector_scan;	/* it has no site, but gains by its conditions or the cache */
 	RfLazyBool may_hold_up; /* for a Gather; see late_workers.c */
 
 	/* For effort.c */
@@ -146,7 +146,7 @@ rf_make_proposal(const RfKeySource *source, const RfKeys *target_keys)
 
 typedef struct RfSite
 {
-	RfKeySource *source;
+	RfKeySource *source; /* NULL if its use has arguments */
 	RfNode *node;
 	const RfKeys *keys; /* of the node's output */
 	int columns;		/* bit i stands for position i */
@@ -156,12 +156,21 @@ typedef struct RfSite
 	bool can_test_rows;				   /* and it would save work */
 	bool has_only_formulas;
 	bool accepted;
-	bool is_alternative; /* to another site, whose use points to its own */
-	bool waits;			 /* for its first row, before it gets the filter */
-	bool send;			 /* to a foreign server */
-	bool feeds_chain;	 /* too small to matter, unless it tightens another filter */
-	double share;		 /* of the rows that are expected to pass */
+	struct RfSite *alternative; /* whose use is that of this one's */
+	bool is_alternative;		/* to another site */
+	bool waits;					/* for its first row, before it gets the filter */
+	bool send;					/* to a foreign server */
+	bool feeds_chain; /* too small to matter, unless it tightens another filter */
+	double share;	  /* of the rows that are expected to pass */
 } RfSite;
+
+static inline void
+rf_chain_sites(RfSite *site, RfSite *alternative)
+{
+	site->alternative = alternative;
+	site->use.alternative = &alternative->use;
+	alternative->is_alternative = true;
+}
 
 /* Is its filter made of ranges, and not of keys that can be looked up one by one? */
 #define rf_tests_ranges(site) \
@@ -222,6 +231,7 @@ typedef struct RfPlanner
 	List *sources;	 /* of RfKeySource, in the same order */
 
 	bool has_vector_scan;
+	List *argument_uses; /* of RfUseSpec; one for each filter that has arguments */
 
 	bool explaining;
 	List *decisions;
@@ -235,6 +245,15 @@ typedef struct RfPlanner
 /* Which input of its parent, a join, a node is. */
 #define rf_side_of(node) \
 	((node) == rf_child((node)->parent, RF_OUTER) ? RF_OUTER : RF_INNER)
+
+/* The Append that has all the partitions of a scan's table, or else the scan. */
+static inline const RfNode *
+rf_whole_table(const RfNode *scan)
+{
+	while (scan->parent != NULL && IsA(scan->parent->plan, Append))
+		scan = scan->parent;
+	return scan;
+}
 
 static inline Expr *
 rf_strip_relabel(Expr *expr)

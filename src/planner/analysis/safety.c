@@ -14,6 +14,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -274,8 +275,8 @@ static bool
 own_work_can_fail(RfPlanner *planner, const Plan *plan)
 {
 	if (IsA(plan, CteScan) &&
-		rf_subtree_can_fail(planner, planner->subplans[((const CteScan *) plan)->ctePlanId - 1],
-							true))
+		rf_subtree_can_fail(
+			planner, planner->subplans[((const CteScan *) plan)->ctePlanId - 1], true))
 		return true;
 	return IsA(plan, ForeignScan) || IsA(plan, CustomScan) || IsA(plan, RecursiveUnion) ||
 		   IsA(plan, ModifyTable) || rf_any_expression(plan, can_fail_walker, planner);
@@ -472,4 +473,33 @@ rf_statement_hides_rows(RfPlanner *planner)
 			planner->hides_rows = RF_YES;
 	}
 	return planner->hides_rows == RF_YES;
+}
+
+static bool
+depends_on_time_walker(Node *node, void *context)
+{
+	return contain_subplans(node) || contain_mutable_functions(node);
+}
+
+static bool
+stands_alone(const RfNode *node)
+{
+	ListCell *cell;
+
+	if (rf_stack_is_low() || IsA(node->plan, CteScan) || node->has_foreign ||
+		node->plan->initPlan != NIL ||
+		rf_any_expression(node->plan, depends_on_time_walker, NULL))
+		return false;
+	foreach(cell, node->children)
+		if (!stands_alone(lfirst(cell)))
+			return false;
+	return true;
+}
+
+/* Does a subtree return the same rows whenever it runs, without running another plan? */
+bool
+rf_is_repeatable(RfNode *node)
+{
+	return bms_is_empty(node->plan->extParam) && stands_alone(node) &&
+		   !rf_has_side_effects(node->planner, node);
 }

@@ -16,6 +16,7 @@ extern bool rf_expr_has_side_effects(RfPlanner *planner, Node *expr);
 extern bool rf_has_side_effects(RfPlanner *planner, RfNode *node);
 extern bool rf_join_keys_have_side_effects(RfPlanner *planner, const RfNode *join);
 extern bool rf_is_invariant(RfPlanner *planner, const RfNode *node);
+extern bool rf_is_repeatable(RfNode *node);
 extern bool rf_settings_hold(RfPlanner *planner, RfNode *node, bool *needs_full_run);
 extern bool rf_statement_hides_rows(RfPlanner *planner);
 

@@ -22,6 +22,7 @@
 #include "planner/analysis/expense.h"
 #include "planner/analysis/indexes.h"
 #include "planner/placement/benefit.h"
+#include "planner/placement/site_keys.h"
 #include "planner/placement/storage.h"
 
 /*
@@ -316,6 +317,21 @@ affordable_rows(const RfSite *site, Verdict verdict)
 	return Max(rows, trifling * (site->node->has_partition ? 1 : site->node->fraction));
 }
 
+/* Lets an index scan have the keys of a site above it, or else the ranges behind them. */
+static void
+plan_index_scan(RfPlanner *planner, RfSite *site)
+{
+	RfSite *second;
+
+	rf_plan_index_keys(planner, site);
+	if (site->use.indexes != NIL || !site->node->has_index ||
+		(second = rf_make_column_site(site)) == NULL)
+		return;
+	rf_plan_index_keys(planner, second);
+	if (second->use.indexes != NIL)
+		rf_accept_site(second);
+}
+
 static void
 weigh_table(RfPlanner *planner, RfKeySource *source, const List *sites)
 {
@@ -347,7 +363,7 @@ weigh_table(RfPlanner *planner, RfKeySource *source, const List *sites)
 		if (storage && site->node->is_heap_scan && !site->node->may_stop_early)
 			use->indexes = rf_site_indexes(planner, site);
 		else if (in_time && verdict.test_rows && !site->node->is_heap_scan)
-			rf_plan_index_keys(planner, site);
+			plan_index_scan(planner, site);
 		rf_price_key(site, key_cost);
 
 		use->test_rows |= verdict.test_rows || use->is_guard;

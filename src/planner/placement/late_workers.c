@@ -77,6 +77,7 @@ rf_plan_late_workers(RfNode *scan, RfScanSpec *spec)
 	spec->gather = gather->plan->plan_node_id;
 	spec->table_blocks =
 		(int) Min(table != NULL ? table->rel->pages : scan->table_pages, INT_MAX);
-	spec->block_cost = rf_spec_cost(RF_UNPREFETCHED_BLOCK_COST +
-									RF_ROW_COST * scan->table_rows / Max(spec->table_blocks, 1));
+	spec->block_cost =
+		rf_spec_cost(RF_UNPREFETCHED_BLOCK_COST +
+					 RF_ROW_COST * scan->table_rows / Max(spec->table_blocks, 1));
 }

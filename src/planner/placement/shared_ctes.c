@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
 #include "base/settings.h"
@@ -19,34 +17,12 @@
 #include "planner/placement/benefit.h"
 #include "planner/placement/read_ahead.h"
 #include "planner/placement/shared_ctes.h"
+#include "planner/placement/storage.h"
 #include "planner/placement/timing.h"
 #include "planner/placement/trace.h"
 
 /* Each costs every row a test. */
 #define MOST_READERS 8
-
-static bool
-depends_on_time_walker(Node *node, void *context)
-{
-	return contain_subplans(node) || contain_mutable_functions(node);
-}
-
-/* Does a subtree return the same rows whenever it runs, without coming back to a CTE? */
-static bool
-stands_alone(const RfNode *node)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-
-	if (IsA(node->plan, CteScan) || node->plan->initPlan != NIL ||
-		rf_any_expression(node->plan, depends_on_time_walker, NULL))
-		return false;
-	foreach(cell, node->children)
-		if (!stands_alone(lfirst(cell)))
-			return false;
-	return true;
-}
 
 /*
  * May a source be run from the middle of a CTE's plan, though its own part of the query
@@ -63,9 +39,8 @@ may_run_at_any_time(const RfKeySource *source)
 		if (contain_mutable_functions((Node *) key->expr) ||
 			rf_expr_can_fail((Node *) key->expr))
 			return false;
-	return !node->reduced && bms_is_empty(node->plan->extParam) && stands_alone(node) &&
-		   !rf_subtree_can_fail(node->planner, node, true) &&
-		   !rf_has_side_effects(node->planner, node);
+	return !node->reduced && rf_is_repeatable(node) &&
+		   !rf_subtree_can_fail(node->planner, node, true);
 }
 
 /* What the query has spent once a reader has had all the rows of a CTE. */
@@ -120,7 +95,7 @@ find_site(const List *sites, const RfNode *node)
 		RfSite *site = lfirst(cell);
 
 		if (site->node == node && site->can_test_rows && site->has_only_formulas &&
-			!site->use.guarded && !node->has_foreign)
+			!site->use.guarded)
 			return site;
 	}
 	return NULL;
@@ -141,6 +116,10 @@ accept_union(RfNode *node, const List *traces, bool waits)
 		if (site == NULL || (waits && site->use.across_gather))
 			return;
 
+		/* A remote cursor sees what was written before it opens. */
+		if (node->has_foreign && (waits || node->planner->stmt->hasModifyingCTE))
+			return;
+
 		/* The CTE may run long before this reader does. */
 		if (rf_tests_ranges(site) &&
 			!rf_settings_hold(node->planner, node->planner->root,
@@ -158,13 +137,14 @@ accept_union(RfNode *node, const List *traces, bool waits)
 		site->share = 1;
 		site->use.test_rows = true;
 		rf_price_key(site, rf_key_cost(site));
+		rf_plan_storage(site);
 		rf_accept_site(site);
 		site->waits = waits;
-		site->is_alternative = site != first;
 		first->use.after_quals |= site->use.after_quals;
 		if (lnext(sites, cell) != NULL)
-			site->use.alternative = &((RfSite *) lfirst(lnext(sites, cell)))->use;
+			rf_chain_sites(site, lfirst(lnext(sites, cell)));
 	}
+	(void) rf_settle_chain(first);
 }
 
 static void

@@ -138,3 +138,32 @@ rf_make_site(RfKeySource *source, RfNode *node, const RfKeys *keys, bool as_rang
 		add_column(site, keys->keys[i], as_ranges);
 	return site;
 }
+
+/*
+ * A scan that we do not replace may compute a monotonic key, and not return its column.
+ * Returns a second site for the ranges of that, which cannot test rows; or NULL.
+ */
+RfSite *
+rf_make_column_site(const RfSite *site)
+{
+	RfKey key = {.expr = site->table_exprs[0], .type = site->use.columns[0].key};
+	RfMonotonic function;
+	bool needs_full_run = false;
+	RfSite *second;
+
+	if (site->use.ncolumns > 1 || site->use.guarded || site->use.function != NULL ||
+		key.expr == NULL || !is_monotonic(&key, &function) ||
+		(function.needs_settings &&
+		 !rf_settings_hold(site->node->planner, site->source->join, &needs_full_run)) ||
+		needs_full_run)
+		return NULL;
+
+	second = memcpy(palloc(sizeof(RfSite)), site, sizeof(RfSite));
+	second->accepted = second->can_test_rows = second->use.test_rows = false;
+	second->share = 1;
+	second->use.function = key.expr;
+	second->use.prune_levels = NIL;
+	second->table_exprs[0] = (Expr *) function.column;
+	second->use.columns[0] = (RfColumn){second->table_exprs[0], function.column_type};
+	return second;
+}

@@ -140,7 +140,8 @@ rf_plan_pruning(const RfPlanner *planner, const RfSite *site)
 	const RfUseSpec *use = &site->use;
 	Index rti = rf_scanned_table(site->node->plan);
 	Node *exprs[RF_MAX_COLUMNS];
-	List *levels = site->node->has_checks ? match_constraints(site) : NIL;
+	List *levels =
+		site->node->has_checks && !use->passes_null ? match_constraints(site) : NIL;
 
 	memcpy(exprs, site->table_exprs, sizeof(exprs));
 	for (AppendRelInfo *info; (info = planner->parents[rti]) != NULL;
@@ -179,9 +180,8 @@ feeds_groups_alone(const RfSite *site)
 }
 
 /*
- * Lets a site above an index scan give it the keys as a condition, if it can.  Processes
- * that share a scan might not agree to.  And how many rows a policy removes must not tell
- * how many have the keys.
+ * Lets a site above an index scan give it the keys as a condition, if it can.  How many
+ * rows a policy removes must not tell how many have the keys.
  */
 void
 rf_plan_index_keys(RfPlanner *planner, RfSite *site)
@@ -189,14 +189,16 @@ rf_plan_index_keys(RfPlanner *planner, RfSite *site)
 	RfUseSpec *use = &site->use;
 	const RfNode *node = site->node;
 
-	if (!node->has_index || node->plan->parallel_aware || rf_tests_ranges(site) ||
-		(use->guarded && !feeds_groups_alone(site)) || rf_statement_hides_rows(planner))
+	/* Those of a parallel scan are counted first, and then looked up one by one. */
+	double rows_per_key = LEAST_ROWS_PER_KEY * (node->plan->parallel_aware ? 4 : 1);
+
+	if (!node->has_index || (use->guarded && !feeds_groups_alone(site)) ||
+		rf_statement_hides_rows(planner))
 		return;
 	use->indexes = rf_site_walked_index(planner, site);
 	if (use->indexes != NIL)
 		use->most_index_keys =
-			rf_adaptive ? (int) Min(node->rows / LEAST_ROWS_PER_KEY + 1, INT_MAX) :
-						  INT_MAX;
+			rf_adaptive ? (int) Min(node->rows / rows_per_key + 1, INT_MAX) : INT_MAX;
 }
 
 /* Does the site read plain columns of a postgres_fdw table? */
@@ -218,6 +220,47 @@ rf_site_is_remote(const RfSite *site)
 
 	handler = GetForeignDataWrapper(GetForeignServer(scan->fs_server)->fdwid)->fdwhandler;
 	return strcmp(get_func_name(handler), "postgres_fdw_handler") == 0;
+}
+
+/* Lets partitions, indexes and shards use the filter of a site that tests rows. */
+void
+rf_plan_storage(RfSite *site)
+{
+	const RfNode *node = site->node;
+
+	if (node->has_partition && rf_may_prune_partitions())
+		site->use.prune_levels = rf_plan_pruning(node->planner, site);
+
+	/* No lookup finds a NULL. */
+	if (node->is_heap_scan && !site->use.passes_null)
+		site->use.indexes = rf_site_indexes(node->planner, site);
+	site->send = rf_remote_pushdown && rf_site_is_remote(site);
+}
+
+/*
+ * A row stays if any site of a chain passes it, so each way to read less serves all of
+ * them or none.  Returns whether one is left.
+ */
+bool
+rf_settle_chain(RfSite *first)
+{
+	bool prunes = true;
+	bool looks_up = true;
+	bool sends = true;
+
+	for (const RfSite *site = first; site != NULL; site = site->alternative)
+	{
+		prunes &= site->use.prune_levels != NIL;
+		looks_up &= site->use.indexes != NIL;
+		sends &= site->send;
+	}
+	for (RfSite *site = first; site != NULL; site = site->alternative)
+	{
+		site->use.prune_levels = prunes ? site->use.prune_levels : NIL;
+		site->use.indexes = looks_up ? site->use.indexes : NIL;
+		site->send = sends;
+	}
+	return prunes || looks_up || sends;
 }
 
 /* To the other server, a parameter is a constant that we do not know. */

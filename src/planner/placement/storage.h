@@ -11,6 +11,8 @@ extern List *rf_plan_pruning(const RfPlanner *planner, const RfSite *site);
 extern bool rf_is_partitioned_by_expression(const RfNode *node);
 extern void rf_plan_index_keys(RfPlanner *planner, RfSite *site);
 extern bool rf_site_is_remote(const RfSite *site);
+extern void rf_plan_storage(RfSite *site);
+extern bool rf_settle_chain(RfSite *first);
 extern bool rf_remote_quals_can_fail(const RfSite *site);
 
 #endif /* RF_STORAGE_H */

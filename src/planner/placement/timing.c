@@ -204,7 +204,8 @@ reader_exit_cost(const RfKeySource *source)
 		return join->plan->startup_cost + rf_first_row_exit_cost(join);
 
 	/* A merge join leaves one input only when it has come to the end of the other. */
-	if (IsA(join->plan, MergeJoin) && !join->may_stop_early && source->node->parent == join)
+	if (IsA(join->plan, MergeJoin) && !join->may_stop_early &&
+		source->node->parent == join)
 		return Min(join->plan->startup_cost + rf_first_row_exit_cost(join),
 				   Min(rf_exit_cost(target, 0), target->plan->total_cost));
 	return join->plan->startup_cost;

@@ -26,6 +26,7 @@
 #include "planner/analysis/safety.h"
 #include "planner/placement/benefit.h"
 #include "planner/placement/site_keys.h"
+#include "planner/placement/storage.h"
 #include "planner/placement/top_n.h"
 
 /* For a row that a Sort compares with its worst, and throws away */
@@ -44,17 +45,17 @@ may_be_bounded(const RfNode *node)
 		   ((Limit *) node->plan)->limitOption != LIMIT_OPTION_WITH_TIES;
 }
 
-/* Above a scan, a filter saves only what joins would do.  Partitions count together. */
+/*
+ * Above a scan, a filter saves only what joins would do, unless another server or other
+ * partitions can use it.  Those count together.
+ */
 static bool
 is_worth_filtering(const RfNode *scan, int joins)
 {
-	const RfNode *whole = scan;
-
-	if (!scan->is_heap_scan)
-		return joins > 0 && scan->rows >= rf_bigtable_minsize_semijoin_reduction;
-	while (IsA(whole->parent->plan, Append))
-		whole = whole->parent;
-	return whole->largest_rows >= rf_bigtable_minsize_semijoin_reduction;
+	if (scan->is_heap_scan || scan->has_foreign)
+		return rf_whole_table(scan)->largest_rows >=
+			   rf_bigtable_minsize_semijoin_reduction;
+	return joins > 0 && scan->rows >= rf_bigtable_minsize_semijoin_reduction;
 }
 
 static void
@@ -75,7 +76,14 @@ add_site(RfKeySource *source, RfNode *node, const RfKey *key, int joins)
 	site->use.saving = SORT_TEST_COST + RF_NODE_COST * joins;
 	rf_price_key(site, rf_key_cost(site));
 	rf_charge_site(site, joins);
-	rf_accept_site(site);
+	if (rf_type_is_signed(key->type.type))
+		rf_plan_storage(site);
+
+	/* The first scan to run has no bound when it starts. */
+	if (node->has_foreign && rf_whole_table(node) == node)
+		site->send = false;
+	if (node->is_heap_scan || joins > 0 || site->send || site->use.prune_levels != NIL)
+		rf_accept_site(site);
 }
 
 /* Does a join stream its outer input, and return no row that lacks one of that? */

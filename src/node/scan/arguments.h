@@ -1,0 +1,12 @@
+/*
+ * arguments.h
+ *	  Building a filter from the arguments of a scan's own conditions.
+ */
+#ifndef RF_SCAN_ARGUMENTS_H
+#define RF_SCAN_ARGUMENTS_H
+
+#include "runtime/probe.h"
+
+extern void rf_publish_arguments(PlanState *node, const RfProbe *probe);
+
+#endif /* RF_SCAN_ARGUMENTS_H */
