@@ -65,10 +65,10 @@ ROLLBACK;
 
 -- Ranges are read one after the other, in each direction, and at each rescan.
 SET enable_nestloop = on;
-SELECT walked(format('SELECT e.* FROM region r JOIN (SELECT DISTINCT ON (shop_id) * FROM entry ORDER BY %s) e ON %s WHERE r.id < 3',
-                     sorting, keys))
-FROM (VALUES ('shop_id, id DESC', 'shop_id BETWEEN r.id AND r.id % 9'), ('shop_id DESC, id', 'shop_id / 10 = r.id * 40'),
-             ('shop_id, id DESC', 'shop_id - 7 = r.id')) v (sorting, keys);
+SELECT walked(format('SELECT e.* FROM (VALUES (0, 0), (40, 41), (80, 82)) r (low, high)
+                      JOIN (SELECT DISTINCT ON (shop_id) * FROM entry ORDER BY %s) e ON %s', sorting, keys))
+FROM (VALUES ('shop_id, id DESC', 'shop_id BETWEEN low AND high'), ('shop_id DESC, id', 'shop_id BETWEEN low AND high'),
+             ('shop_id DESC, id', 'shop_id / 10 = low'), ('shop_id, id DESC', 'shop_id - 7 = low')) v (sorting, keys);
 SELECT walked($$ SELECT (SELECT sum(latest) FROM (SELECT id * 30 AS tens FROM region WHERE id < n OFFSET 0) s
                          JOIN (SELECT shop_id, max(id) AS latest FROM entry WHERE id >= n GROUP BY 1) e ON shop_id / 10 = tens)
                  FROM unnest('{1, 3, 0, 2}'::int[]) n $$);
@@ -96,6 +96,10 @@ SET LOCAL parallel_setup_cost = 0;
 SET LOCAL parallel_tuple_cost = 0.01;
 SET LOCAL cpu_operator_cost = 0.1;
 SET LOCAL enable_parallel_hash = off;
+CREATE INDEX ON shop (region_id);
+CREATE INDEX ON region (id);
+ALTER TABLE shop SET (parallel_workers = 0);
+ALTER TABLE region SET (parallel_workers = 0);
 SET LOCAL enable_sort = off;
 CREATE FUNCTION pg_temp.shared(statement text) RETURNS text
 RETURN walked(statement) || CASE WHEN plan_of(statement) @? 'strict $.** ? (@."Relation Name" == "entry" && @."Parallel Aware" == true)'
@@ -103,7 +107,7 @@ RETURN walked(statement) || CASE WHEN plan_of(statement) @? 'strict $.** ? (@."R
 \set grouped 'SELECT e.* FROM ' :shops ' JOIN (SELECT shop_id, max(id) FROM entry GROUP BY shop_id) e ON e.shop_id = s.id'
 \set joined 'SELECT count(*), sum(e.id) FROM entry e JOIN shop ON shop.id = shop_id WHERE region_id = 7'
 SELECT pg_temp.shared(statement) FROM unnest(ARRAY[:'grouped', :'joined', replace(:'grouped', 'GROUP BY shop_id', 'GROUP BY 1 ORDER BY 1 DESC'),
-  replace(:'by_code', '20 / count(*)', 'max(id)'),
+  replace(:'joined', '= shop_id', '= shop_id / 50'), replace(:'by_code', '20 / count(*)', 'max(id)'),
   format('SELECT (SELECT n + sum FROM (%s AND shop.id < (SELECT n)) j) FROM unnest(''{500, 0, 1000}''::int[]) n', :'joined')]) statement;
 SET LOCAL parallel_leader_participation = off;
 SELECT pg_temp.shared(:'grouped');
@@ -114,13 +118,35 @@ SET LOCAL runtime_filter.dynamic_partition_pruning_max_event_size = 0;
 SELECT pg_temp.shared(:'joined');
 RESET runtime_filter.dynamic_partition_pruning_max_event_size;
 
--- Not if one key has most of their rows.
+-- Keys are not shared out if one of them has most of their rows.
 SET LOCAL runtime_filter.adaptive = on;
 \set few 'SELECT count(*), sum(e.id) FROM entry e JOIN region r ON r.id = shop_id WHERE r.id < 9'
 SELECT pg_temp.shared(:'few');
 INSERT INTO entry SELECT id, 7 FROM refund;
 SELECT pg_temp.shared(:'few');
 ROLLBACK;
+
+-- A rescan of the Gather leaves a scan that is not parallel where it is, below a node that has kept its first rows.
+CREATE TABLE driver WITH (parallel_workers = 1) AS SELECT id FROM shop WHERE id < 300;
+CREATE TABLE padded WITH (parallel_workers = 0) AS SELECT id, repeat('x', 200) FROM sale WHERE id < 2000;
+CREATE INDEX ON padded (id);
+VACUUM ANALYZE driver, padded;
+BEGIN;
+ALTER TABLE region SET (parallel_workers = 0);
+SET LOCAL enable_seqscan = on;
+SET LOCAL random_page_cost = 1;
+SET LOCAL cpu_index_tuple_cost = 0.001;
+SET LOCAL max_parallel_workers_per_gather = 1;
+SET LOCAL max_parallel_workers = 0;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL join_collapse_limit = 1;
+SET LOCAL enable_nestloop = off;
+SELECT compare($$ SELECT (SELECT count(*) FROM (SELECT * FROM (
+                    SELECT d.id, p.id FROM driver d LEFT JOIN (padded p JOIN region r ON r.id = p.id) ON d.id <> -p.id - 1
+                    OFFSET 0) j LIMIT n) l) FROM unnest('{3, 100000}'::int[]) n $$, shape => '^(?=.*Gather)(?=.*Materialize)');
+ROLLBACK;
+DROP TABLE driver, padded;
 
 -- A merge join marks and restores its place among them.
 SET enable_hashjoin = off;

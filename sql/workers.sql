@@ -78,7 +78,7 @@ RESET enable_seqscan;
 SET runtime_filter.adaptive = on;
 SET parallel_setup_cost = 10000;
 SET cpu_operator_cost = 2;
-CREATE FUNCTION dawdle(id int, naps int) RETURNS int STABLE PARALLEL SAFE COST 1 LANGUAGE plpgsql AS $$
+CREATE FUNCTION dawdle(id int, naps int) RETURNS int STABLE PARALLEL SAFE LANGUAGE plpgsql AS $$
 BEGIN
   IF id % 500 = 0 AND naps > 0 THEN PERFORM pg_sleep(0.01); END IF;
   RETURN id;
@@ -98,6 +98,10 @@ SET cpu_operator_cost = 2000;
 SELECT pg_temp.late(statement) FROM unnest(ARRAY[
   'SELECT sum(id) ' || :'quick', 'SELECT array_agg(id) FROM (SELECT id ' || :'quick' || ' ORDER BY 1) o',
   'SELECT id ' || :'quick' || ' AND id < 0 ORDER BY 1']) statement;
+
+-- But work that follows a Sort would go unwatched.
+SET enable_hashagg = off;
+SELECT pg_temp.late('SELECT item_id, sum(dawdle(id, 0)) ' || :'quick' || ' GROUP BY 1');
 SET parallel_leader_participation = off;
 SELECT pg_temp.late('SELECT sum(id) ' || :'quick');
 RESET parallel_leader_participation;

@@ -29,6 +29,9 @@
 #define LARGEST_SHARE 0.2
 #define FEW_ENTRIES 1500
 
+/* Fewer ranges are cut into pieces, to be shared out. */
+#define FEWEST_SHARED 32
+
 typedef struct Choice
 {
 	int probe;
@@ -82,31 +85,57 @@ best_probe(RfProbe *probes, int nprobes, bool is_shared)
 /* Ranges that end beyond their type's last value all end at its infinity, and are joined.
  */
 static void
-list_ranges(RfIndexWalk *walk, const RfLookup *lookup, bool ascends)
+add_range(RfIndexWalk *walk, Datum first, Datum last)
+{
+	Datum *ends = &walk->ends[2 * (Size) walk->count];
+
+	if (walk->count > 0 && ends[-1] == first)
+	{
+		ends[-1] = last;
+		return;
+	}
+	ends[0] = first;
+	ends[1] = last;
+	walk->count++;
+}
+
+/* Adds a range in so many pieces at most, if it is finite. */
+static void
+add_pieces(RfIndexWalk *walk, RfEncoding encoding, const Datum *ends, int count)
+{
+	RfCodeRange all = rf_encoding_range(encoding);
+	int64 min = rf_encode(&(RfEncoder){encoding}, ends[0]);
+	int64 max = rf_encode(&(RfEncoder){encoding}, ends[1]);
+	uint64 length = min > all.min && max < all.max ? rf_code_offset(max, min) / count : 0;
+	Datum first = ends[0];
+	Datum last;
+
+	for (int i = 1; i < count && length > 0; i++)
+	{
+		min = (int64) ((uint64) min + length);
+		(void) rf_decode_integer(encoding, min - 1, &last);
+		add_range(walk, first, last);
+		(void) rf_decode_integer(encoding, min, &first);
+	}
+	add_range(walk, first, ends[1]);
+}
+
+static void
+list_ranges(RfIndexWalk *walk, const RfLookup *lookup)
 {
 	const RfKeyList *list = lookup->list;
-	int width = list->complete ? 1 : 2;
-	int nvalues = list->nrows;
-	const Datum *values =
-		list->complete ? rf_keylist_column(list, lookup->column, &nvalues) : list->values;
-	Datum *ends = walk->ends = palloc(sizeof(Datum) * 2 * nvalues / width);
-	Size count = 0;
+	int count = count_ranges(list);
+	int pieces = walk->shared != NULL ? Max(FEWEST_SHARED / Max(count, 1), 1) : 1;
+	const Datum *keys =
+		list->complete ? rf_keylist_column(list, lookup->column, &count) : NULL;
 
-	for (const Datum *range = values; range < values + nvalues; range += width)
-	{
-		if (count == 0 || range[0] != ends[2 * count - 1])
-			ends[2 * count++] = range[0];
-		ends[2 * count - 1] = range[width - 1];
-	}
-	for (Size i = 0, j = count - 1; !ascends && i < count / 2; i++, j--)
-	{
-		Datum first[2] = {ends[2 * i], ends[2 * i + 1]};
-
-		memcpy(&ends[2 * i], &ends[2 * j], sizeof(first));
-		memcpy(&ends[2 * j], first, sizeof(first));
-	}
-	walk->count = (uint32) count;
-	walk->taken = 0;
+	walk->ends = palloc(sizeof(Datum) * 2 * count * pieces);
+	walk->count = walk->taken = 0;
+	for (Size i = 0; i < (Size) count; i++)
+		if (keys != NULL)
+			add_range(walk, keys[i], keys[i]);
+		else
+			add_pieces(walk, list->columns->key.encoding, &list->values[2 * i], pieces);
 }
 
 /* Returns false if the scan's index cannot be asked for the list's ranges. */
@@ -119,13 +148,16 @@ prepare(RfIndexWalk *walk, PlanState *scan, RfProbe *probe, const RfKeyList *lis
 	if (!rf_describe_lookup(scan, probe, list, &lookup) ||
 		!rf_lookup_range_keys(&lookup, keys))
 		return false;
-	list_ranges(walk, &lookup, rf_index_scan_ascends(scan));
+	list_ranges(walk, &lookup);
+	walk->ascends = rf_index_scan_ascends(scan);
 	return true;
 }
 
 static void
 set_range(const RfIndexWalk *walk, ScanKey keys, Size number)
 {
+	if (!walk->ascends)
+		number = walk->count - 1 - number;
 	keys[0].sk_argument = walk->ends[2 * number];
 	keys[1].sk_argument = walk->ends[2 * number + 1];
 }

@@ -25,7 +25,8 @@ typedef struct RfIndexWalk
 
 	MemoryContext context;
 	ScanKey keys; /* the two that bound the scan; NULL unless it is being led */
-	Datum *ends;  /* of the ranges, in the scan's order */
+	Datum *ends;  /* of the ranges, in ascending order */
+	bool ascends; /* the scan */
 	uint32 count;
 	uint32 taken;
 } RfIndexWalk;

@@ -154,6 +154,19 @@ class Idioms:
         logic = self.dice.choice([" OR ", " OR ", " AND "])
         return f"SELECT {_TOTAL} FROM {self._events()} WHERE {logic.join(self.dice.shuffled(parts))}"
 
+    def _arguments(self) -> str:
+        """Few values, for a column by which the table may be partitioned, checked or indexed."""
+        dice = self.dice
+        table = dice.choice([name for name in self.tables if name != "events"])
+        quals = []
+        for column in dice.some(["owner", "n", "day", "moment", "word"], 3):
+            values = f"FROM spans s WHERE s.g = {self._tag()} AND s.id % 3 = 0"
+            quals.append(dice.weighted({
+                f"e.{column} = ANY (ARRAY(SELECT {column} {values}))": 4,
+                f"(e.{column} IN (SELECT {column} {values}) OR e.{column} = (SELECT min({column}) {values}))": 2,
+                f"e.{column} {dice.choice(['<', '>='])} (SELECT max({column}) {values})": 2}))
+        return " UNION ALL ".join(f"SELECT {_TOTAL} FROM {table} e WHERE {qual}" for qual in quals)
+
     def _top(self) -> str:
         """Rows that tie on both keys are alike in the result."""
         dice = self.dice
@@ -226,6 +239,6 @@ class Idioms:
 
 
 _FORMS: dict[Callable[[Idioms], str], float] = {
-    Idioms._computed_key: 10, Idioms._range_join: 7, Idioms._subqueries: 5, Idioms._top: 4, Idioms._latest: 4,
-    Idioms._shared: 3, Idioms._unmatched: 1.5, Idioms._preserved: 1.5,
+    Idioms._computed_key: 10, Idioms._range_join: 7, Idioms._subqueries: 4, Idioms._top: 4, Idioms._latest: 4,
+    Idioms._shared: 3, Idioms._unmatched: 1.5, Idioms._preserved: 1.5, Idioms._arguments: 3,
 }

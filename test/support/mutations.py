@@ -229,20 +229,23 @@ _BY_FILE = {
         ("hidden-rows", "security", "state->spec.hides_rows &&", "false &&"),
     ],
     "node/scan/scan.c": [
-        ("switches", "conditions", "rf_may_replace_scans();", "true;"),
+        ("switches", "conditions", "rf_may_replace_scans() :", "true :"),
         ("held-probes", "timing", "use->awaited_join == 0", "true"),
     ],
     "node/scan/workers.c": [
         ("idle-workers", "workers", "rf_index_range_has_entries(state->shared_range)", "true"),
     ],
     "node/scan/launcher.c": [
-        ("late-workers", "workers", "if (needs_workers(state->launcher))", "if (needs_workers(state->launcher) && false)"),
+        ("late-workers", "workers", "if (needs_workers(launcher))", "if (needs_workers(launcher) && false)"),
     ],
     "planner/placement/arguments.c": [
         ("changing-arguments", "arguments", "return plan_id != 0 && bms_is_empty", "return plan_id != 0 || bms_is_empty"),
     ],
+    "node/scan/scan_parallel.c": [
+        ("kept-index-scans", "index_keys", "input != NULL && input->plan->parallel_aware)", "input != NULL)"),
+    ],
     "skip/index_walk.c": [
-        ("infinite-ranges", "index_keys", "count == 0 || range[0] != ends[2 * count - 1]", "true"),
+        ("infinite-ranges", "index_keys", "walk->count > 0 && ends[-1] == first", "false"),
     ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),

@@ -8,8 +8,8 @@
  *
  * Assumes too: that a scan with no descriptor makes one at its next fetch, for the keys
  * that its state has then, and one that is not parallel.  If it kept the old keys, it
- *would return rows that the filter above it removes, and in a parallel plan return them
- *twice.
+ * would return rows that the filter above it removes, and in a parallel plan return them
+ * twice.
  */
 #include "postgres.h"
 

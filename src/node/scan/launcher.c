@@ -99,42 +99,51 @@ needs_workers(RfLauncher *launcher)
 									LAUNCHES_WORTH_SHARING * launch_time;
 }
 
-/* Counts some more of a scan's blocks, of which it has read so many from the heap. */
+/* Notes that PostgreSQL would have read so many more blocks than a scan has. */
 static void
-count_blocks(RfScanState *state, int64 blocks, int64 heap_blocks)
+spare_blocks(const RfScanState *state, int64 blocks)
 {
 	RfLauncher *launcher = state->launcher;
 
-	state->blocks_done += blocks;
-	if (state->spec.partial)
-		launcher->blocks_done += (double) blocks;
 	launcher->stock_time +=
-		(double) (blocks - heap_blocks) * state->spec.block_cost / launcher->nprocesses;
+		(double) blocks * state->spec.block_cost / launcher->nprocesses;
 }
 
 /* To be called before each batch of a scan that has a launcher. */
 void
 rf_watch_progress(RfScanState *state)
 {
-	int64 spared = state->tally.blocks_from_cache + state->tally.blocks_skipped;
-
-	if (!state->launcher->is_waiting)
-		return;
+	RfLauncher *launcher = state->launcher;
+	int64 spared = state->tally.blocks_from_cache + state->tally.blocks_skipped -
+				   state->blocks_spared;
 
 	/* A batch from the heap is one block. */
-	count_blocks(state, Max(spared - state->blocks_spared, 1),
-				 spared == state->blocks_spared);
-	state->blocks_spared = spared;
-	if (needs_workers(state->launcher))
-		launch(state->launcher);
+	int64 blocks = Max(spared, 1);
+
+	if (!launcher->is_waiting)
+		return;
+	state->blocks_spared += spared;
+	state->blocks_done += blocks;
+	if (state->spec.partial)
+		launcher->blocks_done += (double) blocks;
+	spare_blocks(state, spared);
+	if (needs_workers(launcher))
+		launch(launcher);
 }
 
-/* And when it has come to its end, or is pruned. */
+/* And when it has come to its end.  One that is pruned says nothing of the others' pace.
+ */
 void
 rf_note_table_done(RfScanState *state)
 {
-	if (state->launcher != NULL)
-		count_blocks(state, Max(state->spec.table_blocks - state->blocks_done, 0), 0);
+	int64 rest = Max(state->spec.table_blocks - state->blocks_done, 0);
+
+	if (state->launcher == NULL || !state->launcher->is_waiting)
+		return;
+	state->blocks_done += rest;
+	if (state->spec.partial)
+		state->launcher->blocks -= (double) rest;
+	spare_blocks(state, rest);
 }
 
 /* And when the Gather is shut down or rescanned.  From then on it looks after itself. */

@@ -8,7 +8,7 @@
  * comes later, the scan asks for it again now and then, and decides anew when it has it.
  *
  * A *vector scan* is one that has no filter from a builder, and is there to test its own
- *conditions or to read the column cache.
+ * conditions or to read the column cache.
  */
 #include "postgres.h"
 

@@ -48,13 +48,26 @@ has_index_keys(const RfScanState *state)
 	return false;
 }
 
+/*
+ * A parallel index scan must be itself again when its shared state is set up.  Any other
+ * is left alone: a node above it may have kept its first rows, and read on from there.
+ */
+static void
+share_index_scan(RfScanState *state)
+{
+	PlanState *input = outerPlanState(state);
+
+	if (input != NULL && input->plan->parallel_aware)
+		rf_drop_index_keys(&state->index_keys, input);
+}
+
 static void
 attach(RfScanState *state, RfSharedScan *shared)
 {
 	PlanState *input = outerPlanState(state);
 
 	state->shared = shared;
-	rf_drop_index_keys(&state->index_keys, input);
+	share_index_scan(state);
 	if (input != NULL && input->plan->parallel_aware && has_index_keys(state) &&
 		input->state->es_query_dsa != NULL)
 		state->index_keys.walk.shared = &shared->walk;
@@ -126,7 +139,7 @@ rf_scan_reinitialize_dsm(CustomScanState *node, ParallelContext *context, void *
 	RfScanState *state = (RfScanState *) node;
 
 	rf_stop_watching(state);
-	rf_drop_index_keys(&state->index_keys, outerPlanState(node));
+	share_index_scan(state);
 	rf_shared_walk_reset(&((RfSharedScan *) memory)->walk,
 						 node->ss.ps.state->es_query_dsa);
 	if (state->spec.partial)

@@ -12,6 +12,7 @@
 
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 
 #include "base/costs.h"
 #include "base/settings.h"
@@ -19,6 +20,9 @@
 #include "planner/analysis/safety.h"
 #include "planner/placement/late_workers.h"
 #include "planner/placement/timing.h"
+
+/* For each row, in cpu_tuple_cost: some aggregates, or a sort, but no user's function */
+#define MOST_LATER_WORK 15
 
 static bool
 is_replaced(const RfNode *node)
@@ -30,6 +34,19 @@ static bool
 subplan_walker(Node *node, void *context)
 {
 	return contain_subplans(node);
+}
+
+/* Once such a node has its rows, no more batches come, and no worker gets any of them. */
+static bool
+is_followed_by_work(const RfNode *blocking)
+{
+	const RfNode *top = blocking;
+
+	for (; !rf_is_gather(top->parent->plan); top = top->parent)
+		if (rf_is_join(top->parent->plan))
+			return true;
+	return top->plan->total_cost - blocking->plan->total_cost >
+		   blocking->plan->plan_rows * MOST_LATER_WORK * cpu_tuple_cost;
 }
 
 /* Could a subtree keep the leader busy for long, between two batches? */
@@ -45,7 +62,9 @@ may_hold_up(const RfNode *node)
 		return false;
 	if (node->children == NIL || OidIsValid(node->relid))
 		return !rf_may_read_early(node, 0);
-	if (rf_any_expression(plan, subplan_walker, NULL))
+	if (rf_any_expression(plan, subplan_walker, NULL) ||
+		(node->partial && rf_is_blocking(plan) && !IsA(plan, Hash) &&
+		 is_followed_by_work(node)))
 		return true;
 	if (IsA(plan, NestLoop) && ((const NestLoop *) plan)->nestParams != NIL)
 		return may_hold_up(rf_child(node, RF_OUTER));

@@ -155,7 +155,7 @@ rf_make_column_site(const RfSite *site)
 		key.expr == NULL || !is_monotonic(&key, &function) ||
 		(function.needs_settings &&
 		 !rf_settings_hold(site->node->planner, site->source->join, &needs_full_run)) ||
-		needs_full_run)
+		needs_full_run > site->source->spec.needs_full_run)
 		return NULL;
 
 	second = memcpy(palloc(sizeof(RfSite)), site, sizeof(RfSite));
