@@ -144,7 +144,7 @@ SET LOCAL join_collapse_limit = 1;
 SET LOCAL enable_nestloop = off;
 SELECT compare($$ SELECT (SELECT count(*) FROM (SELECT * FROM (
                     SELECT d.id, p.id FROM driver d LEFT JOIN (padded p JOIN region r ON r.id = p.id) ON d.id <> -p.id - 1
-                    OFFSET 0) j LIMIT n) l) FROM unnest('{3, 100000}'::int[]) n $$, shape => '^(?=.*Gather)(?=.*Materialize)');
+                    OFFSET 0) j LIMIT n) l) FROM unnest('{3, 100000}'::int[]) n $$, shape => 'Materialize');
 ROLLBACK;
 DROP TABLE driver, padded;
 

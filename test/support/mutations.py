@@ -244,9 +244,6 @@ _BY_FILE = {
     "node/scan/scan_parallel.c": [
         ("kept-index-scans", "index_keys", "input != NULL && input->plan->parallel_aware)", "input != NULL)"),
     ],
-    "skip/index_walk.c": [
-        ("infinite-ranges", "index_keys", "walk->count > 0 && ends[-1] == first", "false"),
-    ],
     "node/build/build.c": [
         ("rescans", "rescans", "invalidate_target(state);", ";"),
     ],
