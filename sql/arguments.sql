@@ -60,6 +60,35 @@ SELECT compare('SELECT id FROM diary WHERE ' || condition) FROM unnest(ARRAY[
 RESET enable_indexscan;
 RESET random_page_cost;
 
+-- A monotonic function of a column, or a formula, is tested by such a filter, also against constants and the clock.
+ALTER TABLE diary ADD moment timestamptz;
+UPDATE diary SET moment = day + id % 20 * interval '1 hour';
+UPDATE diary SET moment = date_trunc('day', now()) - interval '36 hour' WHERE id < 7;
+VACUUM FULL ANALYZE diary;
+SELECT compare('SELECT id FROM diary WHERE ' || condition) FROM unnest(ARRAY[
+  $$moment::date = '2020-03-08'$$, $$moment::date BETWEEN '2020-03-08' AND '2020-06-01'$$,
+  'moment::date > current_date - 7', $$moment::date > now() - interval '7 day'$$,
+  $$date_trunc('month', moment) = date '2021-02-01'$$, 'extract(year FROM day) IN (2022, 2022.5)',
+  'moment::date BETWEEN (SELECT min(day) FROM late) AND (SELECT min(day) + 99 FROM late)',
+  'moment::date = ANY (ARRAY(SELECT day FROM early WHERE id % 1000 = 0))', 'moment::date = (SELECT NULL::date)',
+  $$upper(name) = 'SHOP 7'$$, 'upper(name) IN (SELECT upper(name) FROM shop WHERE id < 50) OR id < 1000',
+  'coalesce(shop_id, -1) < 0', 'day + 2145000000 = ''2020-01-01''', 'id + 0 = 7', $$moment::date <> '2020-03-08'$$,
+  $$moment::date = '2020-03-08' AND random() < 2$$, $$moment::date = '2020-03-08' OR moment IS NULL$$
+]) condition;
+SELECT compare('SELECT id FROM visit WHERE shop_id::int2 = 700');
+
+-- The zone may change between two executions, and between two fetches.
+PREPARE days AS SELECT sum(id) FROM diary WHERE moment::date = '2021-01-01';
+SET timezone = 'Pacific/Kiritimati';
+SELECT compare('EXECUTE days');
+BEGIN;
+DECLARE days NO SCROLL CURSOR FOR SELECT id FROM diary WHERE moment::date IN ('2020-02-01', '2022-02-01') AND id % 10 = 0;
+FETCH 1 FROM days;
+SET LOCAL timezone = 'Pacific/Pago_Pago';
+FETCH ALL FROM days;
+COMMIT;
+RESET timezone;
+
 -- Each process builds the filter for itself.
 \set query 'SELECT count(*) FROM visit WHERE shop_id = ANY (ARRAY(' :march '))'
 BEGIN;

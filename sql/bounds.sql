@@ -27,6 +27,15 @@ SELECT condition, compare('SELECT id, n FROM reading JOIN shift ON ' || conditio
   $$date_trunc('day', moment) = day$$
 ]) condition;
 
+-- Bounds that may be open, and those that are computed from several columns.
+SELECT condition, compare('SELECT id, n FROM reading JOIN shift ON ' || condition) FROM unnest(ARRAY[
+  'id >= low AND (high IS NULL OR id < high)', '(low < id OR low IS NULL) AND id < high', 'id >= low AND (id IS NULL OR id < high)',
+  'moment BETWEEN starts AND coalesce(ends, now())', 'moment::date BETWEEN day AND least(day, current_date)',
+  $$moment >= starts AND moment < starts + n % 4 * interval '1 day'$$, 'id BETWEEN low AND low + n * 10',
+  'level BETWEEN low / 8.0 AND low / 8.0 + n', 'id BETWEEN low AND low + 10 / (n - 4)',
+  'id BETWEEN low AND high AND id < low * n * 300000', $$moment BETWEEN starts AND ends AND moment < ends + (n / 4) * interval '290000 years'$$
+]) condition;
+
 -- Those that say nothing of where a key lies.
 SELECT condition, compare('SELECT id, n FROM reading JOIN shift ON ' || condition) FROM unnest(ARRAY[
   'id <> low AND n = 1', 'id < low OR id > high', 'id + n < low', 'id::text < low::text'

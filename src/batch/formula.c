@@ -310,8 +310,7 @@ calculate(const RfFormula *formula, RfComputation *computation, RfVector *vector
 		rf_formula_compute(lsecond(formula->args), computation, &second);
 		operand = &second;
 		vector->has_nulls |= second.has_nulls;
-		for (int word = 0; word < rf_mask_words(second.count); word++)
-			vector->nulls.words[word] |= second.nulls.words[word];
+		rf_mask_unite(&vector->nulls, &second.nulls, second.count);
 	}
 	for (int i = 0; i < vector->count; i++)
 	{

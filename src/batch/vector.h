@@ -84,6 +84,14 @@ rf_mask_add(RfMask *mask, uint32 i, bool member)
 	mask->words[i / 64] |= (uint64) member << (i % 64);
 }
 
+/* Adds those of another mask's so many entries. */
+static inline void
+rf_mask_unite(RfMask *mask, const RfMask *other, int count)
+{
+	for (int word = 0; word < rf_mask_words(count); word++)
+		mask->words[word] |= other->words[word];
+}
+
 static inline bool
 rf_mask_has(const RfMask *mask, uint32 i)
 {

@@ -65,26 +65,26 @@ get_filter(RfPlanner *planner, RfKeySource *source, int columns)
 	return filter;
 }
 
-/* Gives a use that has arguments its filter, which is added if it is new. */
+/* Gives a site that has arguments its filter, which is added if it is new. */
 static void
-connect_arguments(RfPlanner *planner, RfUseSpec *use)
+connect_arguments(RfPlanner *planner, RfSite *site)
 {
 	ListCell *cell;
 
-	foreach(cell, planner->argument_uses)
+	foreach(cell, planner->argument_sites)
 	{
-		const RfUseSpec *other = lfirst(cell);
+		const RfSite *other = lfirst(cell);
 
-		if (rf_same_arguments(use, other))
+		if (rf_same_arguments(site, other))
 		{
-			use->number = other->number;
-			use->param = other->param;
+			site->use.number = other->use.number;
+			site->use.param = other->use.param;
 			return;
 		}
 	}
-	use->number = ++planner->last_filter;
-	use->param = add_filter_params(planner);
-	planner->argument_uses = lappend(planner->argument_uses, use);
+	site->use.number = ++planner->last_filter;
+	site->use.param = add_filter_params(planner);
+	planner->argument_sites = lappend(planner->argument_sites, site);
 }
 
 /* Sets may be shared between nodes, so they are never changed in place. */
@@ -330,11 +330,11 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	foreach(cell, node->sites)
 		if (!((RfSite *) lfirst(cell))->is_alternative)
 			spec.uses = lappend(spec.uses, &((RfSite *) lfirst(cell))->use);
-	foreach(cell, rf_plan_argument_filters(node, spec.movable_quals))
+	foreach(cell, rf_plan_argument_filters(node))
 	{
-		for (RfUseSpec *use = lfirst(cell); use != NULL; use = use->alternative)
-			connect_arguments(planner, use);
-		spec.uses = lappend(spec.uses, lfirst(cell));
+		for (RfSite *site = lfirst(cell); site != NULL; site = site->alternative)
+			connect_arguments(planner, site);
+		spec.uses = lappend(spec.uses, &((RfSite *) lfirst(cell))->use);
 	}
 
 	foreach(cell, spec.uses)

@@ -143,8 +143,7 @@ compute_key(const RfProbe *probe, RfComputation *computation, RfVector *key)
 		rf_formula_compute(probe->formulas->columns[i], computation, &more);
 		for (int row = 0; row < more.count; row++)
 			key->values[row] = rf_combine_codes(key->values[row], more.values[row]);
-		for (int word = 0; word < rf_mask_words(more.count); word++)
-			key->nulls.words[word] |= more.nulls.words[word];
+		rf_mask_unite(&key->nulls, &more.nulls, more.count);
 		key->has_nulls |= more.has_nulls;
 	}
 }
@@ -161,9 +160,8 @@ mark_passing(const RfProbe *probe, RfVector *key, RfMask *passing)
 	count = rf_filter_select(probe->filter, key->values, entries, key->count, key->pacer);
 	for (int i = 0; i < count; i++)
 		rf_mask_add(passing, entries[i], !rf_mask_has(&key->nulls, entries[i]));
-	for (int word = 0; probe->use->passes_null && word < rf_mask_words(key->count);
-		 word++)
-		passing->words[word] |= key->nulls.words[word];
+	if (probe->use->passes_null)
+		rf_mask_unite(passing, &key->nulls, key->count);
 }
 
 /* Takes the entries in a mask out of the selection, and out of their codes. */
@@ -216,9 +214,8 @@ rf_probe_narrow(RfProbe *probe, RfBatchSource *source)
 		compute_key(probe, &computation, &key);
 		mark_passing(probe, &key, &passing);
 	}
-	for (int word = 0; computation.has_doubts && word < rf_mask_words(source->nselected);
-		 word++)
-		passing.words[word] |= computation.doubts.words[word];
+	if (computation.has_doubts)
+		rf_mask_unite(&passing, &computation.doubts, source->nselected);
 	rf_batch_keep(source, &passing);
 }
 

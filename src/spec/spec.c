@@ -101,7 +101,7 @@ code_argument(Codec *codec, RfArgumentSpec *argument)
 {
 	code_expr(codec, &argument->value);
 	CODE(argument->opno);
-	CODE(argument->strategy);
+	CODE(argument->bound);
 	CODE(argument->is_list);
 }
 
@@ -126,6 +126,7 @@ code_use(Codec *codec, RfUseSpec *use)
 	CODE(use->most_index_keys);
 	CODE_LIST(use->arguments, RfArgumentSpec, code_argument);
 	CODE(use->most_listed_keys);
+	CODE(use->needs_full_run);
 	CODE(use->may_overflow);
 	CODE(use->passes_null);
 	CODE(use->is_remote);

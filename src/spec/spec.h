@@ -60,12 +60,12 @@ typedef struct RfIndexSpec
 	int column;		  /* of the filter */
 } RfIndexSpec;
 
-/* What one of a scan's own conditions compares a column with: "column <opno> value". */
+/* What one of a scan's own conditions compares a key with: "key <opno> value". */
 typedef struct RfArgumentSpec
 {
-	Expr *value; /* a constant, a parameter, or a subquery that is hashed */
+	Expr *value; /* a constant, a time, a parameter, or a subquery that is hashed */
 	Oid opno;
-	StrategyNumber strategy;
+	StrategyNumber bound; /* the strategy of opno; invalid if the value has keys */
 	bool is_list;
 } RfArgumentSpec;
 
@@ -102,6 +102,7 @@ typedef struct RfUseSpec
 	 */
 	List *arguments;
 	int most_listed_keys;
+	bool needs_full_run; /* they go by settings, which a cursor's user may change */
 
 	/* These three kinds of use have only columns that are formulas; see formula.c */
 	bool may_overflow; /* so PostgreSQL's evaluator must not be given the key */
@@ -195,7 +196,7 @@ typedef struct RfBoundSpec
 {
 	StrategyNumber strategy; /* "key <strategy> column": a b-tree's, or RF_WITHIN */
 	bool is_open_if_null;	 /* otherwise no key meets a NULL */
-	bool can_fail; /* and so it is a monotonic function, which tells where it will not */
+	bool can_fail;			 /* but is of a kind that tells for which rows it will not */
 } RfBoundSpec;
 
 /* The column is of a range type. */

@@ -25,7 +25,7 @@ BY_TOP_N = "removed rows by the Nth key of a sort"
 BY_UNION = "removed rows that no reader of a CTE wants"
 BY_PARTNERS = "built a filter from the rows that meet an outer join's condition"
 BY_SUBQUERY = "tested a hashed subquery on vectors"
-BY_ARGUMENTS = "pruned or used an index by the arguments of conditions"
+BY_ARGUMENTS = "removed rows, pruned or used an index by the arguments of conditions"
 INDEX_KEYS = "made keys a condition of an index scan"
 
 IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, BY_SUBQUERY, BY_ARGUMENTS,
@@ -76,7 +76,7 @@ def _idioms(plan: Plan) -> set[str]:
         BY_PARTNERS: any("Keys Where" in build for build, _ in ran),
         BY_SUBQUERY: any("SubPlan" in scan.get("Vector Conditions", "") and scan["Removed on Vectors"]
                          for scan in scans),
-        BY_ARGUMENTS: any("Keys From" in used and ("Index" in used or scan["Times Pruned"])
+        BY_ARGUMENTS: any("Keys From" in used and ("Index" in used or used["Total Removed"] or scan["Times Pruned"])
                           for scan, used in uses),
         INDEX_KEYS: any("Index" in used and "Relation Name" not in scan for scan, used in uses),
     }

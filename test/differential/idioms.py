@@ -122,13 +122,14 @@ class Idioms:
         if bound in _TIMES and dice.chance(0.3):
             key = dice.choice([f"{key}::date", f"date_trunc('day', {key})", f"{key} + interval '1 day'"])
         if bound in _TIMES and dice.chance(0.3):
-            high = f"{low} + interval '{dice.choice(_SPANS)}'"
+            high = f"{low} + {dice.choice(['', 's.small * '])}interval '{dice.choice(_SPANS)}'"
         elif bound == "n" and dice.chance(0.3):
-            key, high = f"{key} + 1", f"{low} + 7"
+            key, high = f"{key} + 1", f"{low} + {dice.choice(['7', 's.small'])}"
         ranged = dice.choice(["n", "moment", "price"])
         return dice.weighted({
             f"{key} BETWEEN {low} AND {high}": 5, f"{key} > {low} AND {high} > {key}": 3,
             f"{key} {dice.choice(['<', '<=', '>', '>='])} {high}": 2, f"{key} = {low}": 2,
+            f"{key} >= {low} AND ({high} IS NULL OR {key} < {high})": 2,
             f"{low} BETWEEN e.{bound} AND {key}": 1,
             dice.choice([f"e.{ranged} <@ s.{ranged}_range", f"s.{ranged}_range @> e.{ranged}"]): 3,
             "e.local <@ tsrange(s.local, CASE WHEN s.local < s.local_end THEN s.local_end END, '(]')": 1,
@@ -159,12 +160,14 @@ class Idioms:
         dice = self.dice
         table = dice.choice([name for name in self.tables if name != "events"])
         quals = []
-        for column in dice.some(["owner", "n", "day", "moment", "word"], 3):
+        for key in [*dice.some(["@owner", "@n", "@day", "@moment", "@word"], 2), self._key()]:
+            own, other = key.replace("@", "e."), key.replace("@", "s.")
             values = f"FROM spans s WHERE s.g = {self._tag()} AND s.id % 3 = 0"
             quals.append(dice.weighted({
-                f"e.{column} = ANY (ARRAY(SELECT {column} {values}))": 4,
-                f"(e.{column} IN (SELECT {column} {values}) OR e.{column} = (SELECT min({column}) {values}))": 2,
-                f"e.{column} {dice.choice(['<', '>='])} (SELECT max({column}) {values})": 2}))
+                f"{own} = ANY (ARRAY(SELECT {other} {values}))": 4,
+                f"{own} IN (SELECT {other} {values}) OR {own} = (SELECT min({other}) {values})": 2,
+                f"{own} {dice.choice(['<', '>='])} (SELECT max({other}) {values})": 2,
+                f"{own} BETWEEN (SELECT min({other}) {values}) AND (SELECT max({other}) {values})": 1}))
         return " UNION ALL ".join(f"SELECT {_TOTAL} FROM {table} e WHERE {qual}" for qual in quals)
 
     def _top(self) -> str:

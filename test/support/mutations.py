@@ -238,7 +238,13 @@ _BY_FILE = {
     "node/scan/launcher.c": [
         ("late-workers", "workers", "if (needs_workers(launcher))", "if (needs_workers(launcher) && false)"),
     ],
-    "planner/placement/arguments.c": [
+    "node/scan/arguments.c": [
+        ("suspended-arguments", "arguments", "each->use->needs_full_run && may_suspend", "false"),
+    ],
+    "batch/magnitude.c": [
+        ("magnitudes", "bounds", "result <= limit_of(type) ?", "limit_of(type) > 0 ?"),
+    ],
+    "planner/analysis/restrictions.c": [
         ("changing-arguments", "arguments", "return plan_id != 0 && bms_is_empty", "return plan_id != 0 || bms_is_empty"),
     ],
     "node/scan/scan_parallel.c": [

@@ -11,6 +11,7 @@
 #include "executor/executor.h"
 #include "utils/rangetypes.h"
 
+#include "batch/magnitude.h"
 #include "batch/monotonic.h"
 #include "node/build/bounds.h"
 
@@ -20,7 +21,10 @@ typedef struct Bound
 	Oid type;
 	ExprState *expr;
 	TypeCacheEntry *range_type; /* for RF_WITHIN */
-	RfMonotonic *function;		/* if the expression could fail */
+
+	/* One of these, if the expression could fail */
+	const Expr *arithmetic;
+	RfMonotonic *function;
 } Bound;
 
 struct RfBoundReader
@@ -47,9 +51,12 @@ rf_bound_reader_create(const RfBuildSpec *spec, ExprContext *econtext)
 
 		if (bound.spec.strategy == RF_WITHIN)
 			bound.range_type = lookup_type_cache(bound.type, TYPECACHE_RANGE_INFO);
-		if (bound.spec.can_fail)
+		if (bound.spec.can_fail && rf_is_moderate(column->expr, NULL))
+			bound.arithmetic = column->expr;
+		else if (bound.spec.can_fail)
 			bound.function = palloc(sizeof(RfMonotonic));
-		if (!bound.spec.can_fail || rf_recognize_monotonic(column->expr, bound.function))
+		if (bound.function == NULL ||
+			rf_recognize_monotonic(column->expr, bound.function))
 			reader->bounds[reader->count++] = bound;
 	}
 	return reader;
@@ -114,7 +121,8 @@ read_bound(const RfBoundReader *reader, const Bound *bound, TupleTableSlot *slot
 	bool isnull;
 	Datum value;
 
-	if (bound->function != NULL && !is_safe(bound->function, slot))
+	if ((bound->function != NULL && !is_safe(bound->function, slot)) ||
+		(bound->arithmetic != NULL && !rf_is_moderate(bound->arithmetic, slot)))
 		return RF_ALL_CODES;
 	value = ExecEvalExpr(bound->expr, reader->econtext, &isnull);
 	if (isnull)

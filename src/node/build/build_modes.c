@@ -267,6 +267,9 @@ start_ranking(RfBuildState *state)
 	state->best = rf_top_n_create(rf_sort_bound(state->join),
 								  state->spec.bounds[0].strategy > BTEqualStrategyNumber);
 	state->phase = state->best != NULL ? RF_BUILD_COLLECTING : RF_BUILD_ABANDONED;
+	if (state->best != NULL)
+		state->reports->summary = (RfFilterSummary){
+			.kind = RF_FILTER_RANGE, .keys = (double) rf_sort_bound(state->join)};
 	MemoryContextSwitchTo(old);
 }
 
@@ -284,8 +287,6 @@ rank(RfBuildState *state, TupleTableSlot *slot)
 		rf_registry_tighten(state->builders->entry, wanted,
 							state->builders->list_columns);
 		state->reports->outcome = RF_BUILT;
-		state->reports->summary = (RfFilterSummary){
-			.kind = RF_FILTER_RANGE, .keys = (double) rf_sort_bound(state->join)};
 	}
 }
 

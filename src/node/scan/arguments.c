@@ -28,9 +28,10 @@ are_at_hand(const PlanState *node, const List *arguments)
 	{
 		const Expr *value = ((RfArgumentSpec *) lfirst(cell))->value;
 
-		if (IsA(value, SubPlan) ?
-				rf_hashed_subquery(node, (const SubPlan *) value) == NULL :
-				!rf_argument_is_at_hand(value, node->ps_ExprContext))
+		if (IsA(value, SubPlan) &&
+			rf_hashed_subquery(node, (const SubPlan *) value) == NULL)
+			return false;
+		if (IsA(value, Param) && !rf_argument_is_at_hand(value, node->ps_ExprContext))
 			return false;
 	}
 	return true;
@@ -44,9 +45,9 @@ evaluate(const PlanState *node, const RfArgumentSpec *argument, bool *isnull)
 }
 
 static void
-add_bounds(const PlanState *node, const RfUseSpec *use, RfFilterBuilder *builder)
+add_bounds(const PlanState *node, const RfUseSpec *use, const RfKeyType *key,
+		   RfFilterBuilder *builder)
 {
-	const RfKeyType *key = &use->columns[0].key;
 	RfCodeRange range = rf_encoding_range(key->encoding);
 	ListCell *cell;
 
@@ -62,7 +63,7 @@ add_bounds(const PlanState *node, const RfUseSpec *use, RfFilterBuilder *builder
 			return;
 		op_input_types(argument->opno, &column_type, &value_type);
 		range = rf_range_intersect(
-			range, rf_codes_that_compare(key, argument->strategy, value_type, value));
+			range, rf_codes_that_compare(key, argument->bound, value_type, value));
 	}
 	rf_range_set_add(builder->ranges, range);
 }
@@ -119,24 +120,28 @@ static void
 build(const PlanState *node, const RfUseSpec *use, RfEntry *entry)
 {
 	const RfArgumentSpec *first = linitial(use->arguments);
-	const RfColumn *column = &use->columns[0];
 	RfFilterSpec filter = {.columns = 1, .list_keys = true, .list_size = PG_INT32_MAX};
-	RfBuildSpec spec = {.ncolumns = 1, .columns = {*column}};
+	RfBuildSpec spec = {.ncolumns = 1};
+	RfKeyType *key = &spec.columns[0].key;
 	RfFilterBuilder builder;
 	RfFilterSummary summary;
-	RfKeyType unused;
+	RfKeyType other;
+	Oid unused;
 
-	if (first->strategy == BTEqualStrategyNumber)
-		(void) rf_key_types(first->opno, column->key.collation, &unused,
-							&spec.columns[0].key);
+	spec.columns[0].expr = use->function != NULL ? use->function : use->columns[0].expr;
+	if (first->bound == InvalidStrategy)
+		(void) rf_key_types(first->opno, use->columns[0].key.collation, &other, key);
 	else
-		spec.bounded_type = column->key.type;
+	{
+		op_input_types(first->opno, &spec.bounded_type, &unused);
+		(void) rf_ordered_key_type(spec.bounded_type, key);
+	}
 	rf_builder_init(&builder, &spec, &filter, entry, get_hash_memory_limit());
 	rf_builder_begin(&builder);
 
 	if (OidIsValid(spec.bounded_type))
-		add_bounds(node, use, &builder);
-	else if (!add_keys(node, use, &spec.columns[0].key, &builder))
+		add_bounds(node, use, key, &builder);
+	else if (!add_keys(node, use, key, &builder))
 	{
 		rf_registry_tighten(entry, RF_ALL_CODES, NULL);
 		return;
@@ -144,14 +149,18 @@ build(const PlanState *node, const RfUseSpec *use, RfEntry *entry)
 	rf_builder_publish(&builder, &summary);
 }
 
-/* Publishes the filters of a probe that has arguments, if it is time to. */
-void
-rf_publish_arguments(PlanState *node, const RfProbe *probe)
+/*
+ * Publishes the filters of a probe that has arguments, or returns false if it is not time
+ * to.  may_suspend says that the executor's caller may change settings between two rows.
+ */
+bool
+rf_publish_arguments(PlanState *node, const RfProbe *probe, bool may_suspend)
 {
 	for (const RfProbe *each = probe; each != NULL; each = each->alternative)
-		if (rf_registry_peek(each->published) == NULL &&
-			!are_at_hand(node, each->use->arguments))
-			return;
+		if ((each->use->needs_full_run && may_suspend) ||
+			(rf_registry_peek(each->published) == NULL &&
+			 !are_at_hand(node, each->use->arguments)))
+			return false;
 
 	for (; probe != NULL; probe = probe->alternative)
 		if (rf_registry_peek(probe->published) == NULL)
@@ -164,4 +173,5 @@ rf_publish_arguments(PlanState *node, const RfProbe *probe)
 			MemoryContextSwitchTo(old);
 			MemoryContextDelete(scratch);
 		}
+	return true;
 }

@@ -7,6 +7,6 @@
 
 #include "runtime/probe.h"
 
-extern void rf_publish_arguments(PlanState *node, const RfProbe *probe);
+extern bool rf_publish_arguments(PlanState *node, const RfProbe *probe, bool may_suspend);
 
 #endif /* RF_SCAN_ARGUMENTS_H */

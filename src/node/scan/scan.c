@@ -165,17 +165,21 @@ poll_filters(RfScanState *state)
 	return true;
 }
 
-/* The same for those that are made of arguments, when more of them have been evaluated.
+/* The same for those that are made of arguments.  They are asked for before each batch.
  */
 static bool
 poll_arguments(RfScanState *state)
 {
-	state->nbound = state->table_scan->conditions->nbound;
+	state->awaits_arguments = false;
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 	{
 		if (probe->use->arguments == NIL || probe->filter != NULL)
 			continue;
-		rf_publish_arguments(&state->css.ss.ps, probe);
+		if (!rf_publish_arguments(&state->css.ss.ps, probe, state->may_suspend))
+		{
+			state->awaits_arguments = true;
+			continue;
+		}
 		rf_probe_fetch(probe, NULL);
 		if (probe->filter != NULL && !take_up(state, probe))
 			return false;
@@ -204,8 +208,7 @@ between_batches(ScanState *node)
 
 	if (state->launcher != NULL)
 		rf_watch_progress(state);
-	return state->nbound == state->table_scan->conditions->nbound ||
-		   poll_arguments(state);
+	return !state->awaits_arguments || poll_arguments(state);
 }
 
 static void
@@ -240,13 +243,15 @@ start_scan(RfScanState *state)
 		return false;
 
 	rf_scan_prepare(state);
-	state->slot_steps.count = state->poll_interval = state->nbound = 0;
+	state->slot_steps.count = state->poll_interval = 0;
 	state->rows_read = 0;
 	state->start = rf_buffer_clock();
 	state->phase = RF_SCAN_FINISHED;
+	state->awaits_arguments = false;
 	for (RfProbe *probe = state->probes; probe < state->probes + state->nprobes; probe++)
 		if (probe->use->arguments != NIL && state->may_filter)
-			rf_publish_arguments(&state->css.ss.ps, probe);
+			state->awaits_arguments |=
+				!rf_publish_arguments(&state->css.ss.ps, probe, state->may_suspend);
 	if (!rf_fetch_filters(state->probes, state->nprobes, state->may_filter,
 						  state->may_prune, &state->tally))
 		return false;

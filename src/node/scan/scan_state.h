@@ -37,7 +37,7 @@ typedef struct RfScanState
 	int64 start;	  /* the buffer clock at that time */
 	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
 	int poll_interval;
-	int nbound; /* conditions, when it last looked for their arguments */
+	bool awaits_arguments;
 
 	RfTally tally;
 

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "batch/magnitude.h"
 #include "batch/monotonic.h"
 #include "planner/analysis/bounds.h"
 #include "planner/analysis/effort.h"
@@ -78,7 +79,7 @@ add_bound(Search *search, Expr *key, Oid key_type, RfBoundSpec spec, Expr *bound
 		!rf_ordered_key_type(key_type, &type))
 		return;
 	spec.can_fail = rf_expr_can_fail((Node *) bound);
-	if ((spec.can_fail &&
+	if ((spec.can_fail && !rf_is_moderate(bound, NULL) &&
 		 (!rf_recognize_monotonic(bound, &function) || function.has_year)) ||
 		(bounded = find_key(search, key, &type)) == NULL)
 		return;
@@ -137,8 +138,9 @@ add_containment(Search *search, Expr *key, Expr *range)
 			  lsecond(((FuncExpr *) range)->args), type);
 }
 
+/* Unless "optional" is NULL, it is the only operand that may bound, and not if NULL. */
 static void
-add_comparison(Search *search, const OpExpr *clause)
+add_comparison(Search *search, const OpExpr *clause, const Expr *optional)
 {
 	Expr *left = linitial(clause->args);
 	Expr *right = lsecond(clause->args);
@@ -155,9 +157,34 @@ add_comparison(Search *search, const OpExpr *clause)
 	if (strategy == InvalidStrategy)
 		return;
 
-	add_bound(search, left, left_type, (RfBoundSpec){strategy}, right, right_type);
-	add_bound(search, right, right_type,
-			  (RfBoundSpec){BTMaxStrategyNumber + 1 - strategy}, left, left_type);
+	if (optional == NULL || equal(optional, right))
+		add_bound(search, left, left_type, (RfBoundSpec){strategy, optional != NULL},
+				  right, right_type);
+	if (optional == NULL || equal(optional, left))
+		add_bound(search, right, right_type,
+				  (RfBoundSpec){BTMaxStrategyNumber + 1 - strategy, optional != NULL},
+				  left, left_type);
+}
+
+static bool
+is_built_in_operator(const Expr *clause)
+{
+	return IsA(clause, OpExpr) && list_length(((const OpExpr *) clause)->args) == 2 &&
+		   ((const OpExpr *) clause)->opno < FirstGenbkiObjectId;
+}
+
+/* Reads "valid_to IS NULL OR key < valid_to", with its arms in either order. */
+static void
+add_optional_bound(Search *search, const List *arms)
+{
+	for (int i = 0; i < 2 && list_length(arms) == 2; i++)
+	{
+		const NullTest *test = list_nth(arms, i);
+
+		if (IsA(test, NullTest) && test->nulltesttype == IS_NULL && !test->argisrow &&
+			is_built_in_operator(list_nth(arms, 1 - i)))
+			add_comparison(search, list_nth(arms, 1 - i), test->arg);
+	}
 }
 
 static void
@@ -169,15 +196,16 @@ add_clauses(Search *search, const List *clauses)
 	{
 		const OpExpr *clause = lfirst(cell);
 
-		if (!IsA(clause, OpExpr) || list_length(clause->args) != 2 ||
-			clause->opno >= FirstGenbkiObjectId)
+		if (is_orclause(clause))
+			add_optional_bound(search, ((const BoolExpr *) clause)->args);
+		if (!is_built_in_operator((const Expr *) clause))
 			continue;
 		if (clause->opfuncid == F_ELEM_CONTAINED_BY_RANGE)
 			add_containment(search, linitial(clause->args), lsecond(clause->args));
 		else if (clause->opfuncid == F_RANGE_CONTAINS_ELEM)
 			add_containment(search, lsecond(clause->args), linitial(clause->args));
 		else
-			add_comparison(search, clause);
+			add_comparison(search, clause, NULL);
 	}
 }
 

@@ -160,3 +160,13 @@ rf_table_expr(const RfNode *node, Expr *output_expr)
 		expr = (Node *) ((RelabelType *) expr)->arg;
 	return (Expr *) expr;
 }
+
+/* A new set that has just this key. */
+RfKeys *
+rf_single_key(const RfKey *key)
+{
+	RfKeys *keys = palloc(sizeof(RfKeys));
+
+	*keys = (RfKeys){1, {*key}};
+	return keys;
+}

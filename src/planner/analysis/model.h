@@ -231,7 +231,7 @@ typedef struct RfPlanner
 	List *sources;	 /* of RfKeySource, in the same order */
 
 	bool has_vector_scan;
-	List *argument_uses; /* of RfUseSpec; one for each filter that has arguments */
+	List *argument_sites; /* one for each filter that has arguments */
 
 	bool explaining;
 	List *decisions;

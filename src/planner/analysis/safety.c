@@ -124,6 +124,7 @@ call_is_total(Oid function, const List *args)
 
 	switch (function)
 	{
+		case F_NOW:
 		case F_TEXT_BPCHAR:
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
@@ -207,6 +208,8 @@ step_is_total(Node *node)
 		case T_SortGroupClause:
 		case T_WindowFuncRunCondition:
 			return true;
+		case T_SQLValueFunction:
+			return exprType(node) != NAMEOID;
 		case T_FuncExpr:
 			return call_is_total(((FuncExpr *) node)->funcid, ((FuncExpr *) node)->args);
 		case T_OpExpr:

@@ -3,26 +3,27 @@
  *	  Filters from what a scan's own conditions compare its columns with.
  *
  * PostgreSQL prunes no partition by "= ANY (ARRAY(SELECT ...))", looks up no index for
- * "IN (SELECT ...)" under OR, and has to guess how many rows a parameter leaves.  The
- * conditions themselves test rows and zones.  These filters are for partitions and
- * indexes, and a scan builds them once it has the values; see node/scan/arguments.c.
+ * "IN (SELECT ...)" under OR, and has to guess how many rows a parameter leaves.  Such
+ * conditions test rows and zones themselves, so their filters are for partitions and
+ * indexes.  That of "created_at::date = current_date" tests rows and zones too.
+ *
+ * A scan builds them once it has the values; see node/scan/arguments.c.
  */
 #include "postgres.h"
 
 #include <limits.h>
 
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/parsetree.h"
-#include "utils/lsyscache.h"
 
 #include "base/costs.h"
 #include "base/settings.h"
-#include "batch/recognize.h"
 #include "planner/analysis/effort.h"
+#include "planner/analysis/expense.h"
 #include "planner/analysis/indexes.h"
+#include "planner/analysis/restrictions.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/arguments.h"
+#include "planner/placement/site_keys.h"
 #include "planner/placement/storage.h"
 
 /* Listing keys may take this share of the time that PostgreSQL's scan does. */
@@ -31,125 +32,63 @@
 
 #define MOST_ALTERNATIVES 8
 
-/* The cast from varchar[] to text[] leaves the elements as they are. */
-static Expr *
-strip_casts(Expr *value)
+/* What the values of a chain's arguments are, and its keys. */
+typedef struct Kinds
 {
-	const ArrayCoerceExpr *cast = (const ArrayCoerceExpr *) value;
+	bool has_unknown;	   /* to the planner */
+	bool has_unknown_list; /* by which PostgreSQL does not prune */
+	bool has_computed_key;
+	bool has_only_formulas;
+} Kinds;
 
-	if (IsA(cast, ArrayCoerceExpr) && IsA(rf_strip_relabel(cast->elemexpr), CaseTestExpr))
-		value = cast->arg;
-	return rf_strip_relabel(value);
+static const Expr *
+key_of(const RfUseSpec *use)
+{
+	return use->function != NULL ? use->function : use->columns[0].expr;
 }
 
-/* Has it one value for the whole execution, in all the scans that refer to it? */
+/*
+ * Bounds on a key share a site.  But the evaluator runs the subquery of a second one only
+ * for a row that meets the first, and rows are not to wait for that to be tested.
+ */
 static bool
-is_lasting(RfPlanner *planner, const Expr *value)
+can_share(const RfUseSpec *use, const RfRestriction *restriction)
 {
-	const Param *param = (const Param *) value;
-	int plan_id;
+	const Param *param = (const Param *) restriction->argument.value;
 
-	if (IsA(value, SubPlan))
-		return rf_is_repeatable(
-			planner->subplans[((const SubPlan *) value)->plan_id - 1]);
-	if (!IsA(value, Param))
-		return IsA(value, Const);
-	if (param->paramkind == PARAM_EXTERN)
-		return true;
-	plan_id = planner->param_subplans[param->paramid];
-	return plan_id != 0 && bms_is_empty(planner->subplans[plan_id - 1]->plan->extParam);
+	return ((RfArgumentSpec *) linitial(use->arguments))->bound != InvalidStrategy &&
+		   restriction->argument.bound != InvalidStrategy &&
+		   equal(key_of(use), restriction->key.expr) &&
+		   (IsA(key_of(use), Var) || !IsA(param, Param) ||
+			param->paramkind == PARAM_EXTERN);
 }
 
-/* Describes a leaf that lists its column's values, or bounds them. */
-static RfArgumentSpec *
-read_leaf(RfPlanner *planner, const RfCondition *leaf, RfKeyType *key)
-{
-	RfArgumentSpec *argument;
-	RfKeyType unused;
-
-	if ((leaf->kind != RF_CONDITION_IN && leaf->kind != RF_CONDITION_COMPARISON) ||
-		leaf->is_negated || !OidIsValid(leaf->opno) ||
-		!is_lasting(planner, strip_casts(leaf->argument)))
-		return NULL;
-	if (leaf->strategy == BTEqualStrategyNumber ?
-			!op_hashjoinable(leaf->opno, leaf->column_type) ||
-				!rf_key_types(leaf->opno, leaf->collation, key, &unused) :
-			!rf_type_is_signed(leaf->column_type) ||
-				rf_rank_needs_zone(leaf->column_type, leaf->argument_type) ||
-				!rf_ordered_key_type(leaf->column_type, key))
-		return NULL;
-
-	argument = palloc(sizeof(RfArgumentSpec));
-	*argument = (RfArgumentSpec){.value = strip_casts(leaf->argument),
-								 .opno = leaf->opno,
-								 .strategy = leaf->strategy,
-								 .is_list = leaf->kind == RF_CONDITION_IN};
-	return argument;
-}
-
-static bool
-has_bounds_on(const RfSite *site, AttrNumber column)
-{
-	return ((Var *) site->table_exprs[0])->varattno == column &&
-		   ((RfArgumentSpec *) linitial(site->use.arguments))->strategy !=
-			   BTEqualStrategyNumber;
-}
-
-static RfSite *
-make_site(RfNode *scan, const RfCondition *leaf, const RfKeyType *key)
-{
-	RfSite *site = palloc0(sizeof(RfSite));
-	Oid type;
-	int32 modifier;
-	Oid collation;
-
-	get_atttypetypmodcoll(scan->relid, leaf->column, &type, &modifier, &collation);
-	site->node = scan;
-	site->table_exprs[0] = (Expr *) makeVar((int) rf_scanned_table(scan->plan),
-											leaf->column, type, modifier, collation, 0);
-	site->use.ncolumns = 1;
-	site->use.columns[0] = (RfColumn){site->table_exprs[0], *key};
-	return site;
-}
-
-/* Adds a site for each list that a row must be in.  The bounds on a column share one. */
+/* Adds sites for the clauses of a qual that a row must meet. */
 static List *
-add_sites(List *sites, RfNode *scan, const RfCondition *condition)
+add_sites(List *sites, RfNode *scan, Expr *qual)
 {
-	RfArgumentSpec *argument;
-	RfSite *site = NULL;
-	RfKeyType key;
 	ListCell *cell;
+	ListCell *other;
 
-	foreach(cell, condition->kind == RF_CONDITION_AND ? condition->parts : NIL)
-		sites = add_sites(sites, scan, lfirst(cell));
-	if ((argument = read_leaf(scan->planner, condition, &key)) == NULL)
-		return sites;
+	foreach(cell, rf_read_restrictions(scan->planner, qual))
+	{
+		RfRestriction *restriction = lfirst(cell);
+		RfSite *site = NULL;
+		bool needs_full_run = false;
 
-	foreach(cell, argument->strategy != BTEqualStrategyNumber ? sites : NIL)
-		if (has_bounds_on(lfirst(cell), condition->column))
-			site = lfirst(cell);
-	if (site == NULL)
-		sites = lappend(sites, site = make_site(scan, condition, &key));
-	site->use.arguments = lappend(site->use.arguments, argument);
+		if (restriction->needs_settings &&
+			!rf_settings_hold(scan->planner, scan, &needs_full_run))
+			continue;
+		foreach(other, sites)
+			if (can_share(&((RfSite *) lfirst(other))->use, restriction))
+				site = lfirst(other);
+		if (site == NULL && (site = rf_make_table_site(scan, &restriction->key)) == NULL)
+			continue;
+		sites = list_append_unique_ptr(sites, site);
+		site->use.arguments = lappend(site->use.arguments, &restriction->argument);
+		site->use.needs_full_run |= needs_full_run;
+	}
 	return sites;
-}
-
-/* Is one of a chain's values unknown to the planner?  And is it to be a list? */
-static bool
-has_unknown(const RfSite *site, bool lists_only)
-{
-	ListCell *cell;
-
-	for (; site != NULL; site = site->alternative)
-		foreach(cell, site->use.arguments)
-		{
-			const RfArgumentSpec *argument = lfirst(cell);
-
-			if (!IsA(argument->value, Const) && (argument->is_list || !lists_only))
-				return true;
-		}
-	return false;
 }
 
 /* Links a site for each arm of an OR, or returns NULL.  One with an index is the best. */
@@ -176,71 +115,99 @@ chain_sites(RfNode *scan, const List *arms)
 	return first;
 }
 
-/* Returns whether partitions or indexes can use a chain. */
-static bool
-plan_storage(RfSite *first)
+static Kinds
+find_kinds(const RfSite *site)
 {
-	const RfNode *scan = first->node;
-	double rows = rf_whole_table(scan)->largest_rows;
-	bool has_list = has_unknown(first, true);
+	Kinds kinds = {.has_only_formulas = true};
 	ListCell *cell;
 
-	for (RfSite *site = first; site != NULL; site = site->alternative)
+	for (; site != NULL; site = site->alternative)
 	{
-		RfUseSpec *use = &site->use;
+		kinds.has_computed_key |= !IsA(key_of(&site->use), Var);
+		kinds.has_only_formulas &= site->has_only_formulas;
+		foreach(cell, site->use.arguments)
+		{
+			const RfArgumentSpec *argument = lfirst(cell);
+			bool is_unknown =
+				IsA(argument->value, Param) || IsA(argument->value, SubPlan);
 
-		rf_charge_site(site, 0);
-		use->most_listed_keys =
-			rf_adaptive ? (int) Min(TRIFLING_KEYS +
-										rows * RF_ROW_COST * LIST_SHARE / RF_LISTING_COST,
-									INT_MAX) :
-						  INT_MAX;
-		if (!scan->may_stop_early)
-			use->indexes = rf_site_indexes(scan->planner, site);
-		if (rf_may_prune_partitions() &&
-			(has_list ? scan->has_partition : scan->has_checks))
-			use->prune_levels = rf_plan_pruning(scan->planner, site);
-
-		/* PostgreSQL prunes partitions by single values itself. */
-		foreach(cell, has_list ? NIL : use->prune_levels)
-			if (OidIsValid(((RfPruneLevel *) lfirst(cell))->parent))
-				use->prune_levels = foreach_delete_current(use->prune_levels, cell);
+			kinds.has_unknown |= is_unknown;
+			kinds.has_unknown_list |= is_unknown && argument->is_list;
+		}
 	}
-	return rf_settle_chain(first);
+	return kinds;
 }
 
-/*
- * An RfUseSpec, with no number or parameter yet, for each such filter of a heap scan that
- * is replaced.  Only so many of its first quals count.
- */
+static void
+plan_site(RfSite *site, Kinds kinds)
+{
+	const RfNode *scan = site->node;
+	RfUseSpec *use = &site->use;
+	double keys = TRIFLING_KEYS + rf_whole_table(scan)->largest_rows * RF_ROW_COST *
+									  LIST_SHARE / RF_LISTING_COST;
+	bool prunes_partitions = kinds.has_unknown_list || kinds.has_computed_key;
+	ListCell *cell;
+
+	rf_charge_site(site, 0);
+	use->most_listed_keys = rf_adaptive ? (int) Min(keys, INT_MAX) : INT_MAX;
+	use->test_rows = kinds.has_computed_key && kinds.has_only_formulas;
+	if (use->test_rows)
+	{
+		use->key_cost = rf_spec_cost(rf_key_cost(site));
+		use->saving = rf_spec_cost(RF_OPERATOR_COST + use->key_cost +
+								   rf_expr_cost(scan, (Node *) key_of(use)));
+	}
+
+	if (!scan->may_stop_early)
+		use->indexes = rf_site_indexes(scan->planner, site);
+	if (rf_may_prune_partitions() &&
+		(prunes_partitions ? scan->has_partition : scan->has_checks))
+		use->prune_levels = rf_plan_pruning(scan->planner, site);
+	foreach(cell, prunes_partitions ? NIL : use->prune_levels)
+		if (OidIsValid(((RfPruneLevel *) lfirst(cell))->parent))
+			use->prune_levels = foreach_delete_current(use->prune_levels, cell);
+}
+
+/* Returns whether a chain is of any use. */
+static bool
+plan_chain(RfSite *first)
+{
+	Kinds kinds = find_kinds(first);
+
+	if ((!kinds.has_unknown && !kinds.has_computed_key) ||
+		rf_statement_hides_rows(first->node->planner) ||
+		rf_has_side_effects(first->node->planner, first->node))
+		return false;
+	for (RfSite *site = first; site != NULL; site = site->alternative)
+		plan_site(site, kinds);
+	return rf_settle_chain(first) || first->use.test_rows;
+}
+
+/* The first RfSite of each such filter that a heap scan would have, if it is replaced. */
 List *
-rf_plan_argument_filters(RfNode *scan, int nquals)
+rf_plan_argument_filters(RfNode *scan)
 {
 	List *sites = NIL;
 	List *chains = NIL;
-	List *uses = NIL;
+	List *useful = NIL;
 	ListCell *cell;
 
-	if (nquals == 0 || (!scan->has_index && !scan->has_partition) ||
-		!rf_may_replace_scans() || rf_out_of_effort(scan->planner))
+	if (!scan->is_heap_scan || !rf_may_replace_scans() || rf_out_of_effort(scan->planner))
 		return NIL;
 
-	for (int i = 0; i < nquals; i++)
+	foreach(cell, scan->plan->qual)
 	{
-		const RfCondition *condition =
-			rf_recognize_condition(list_nth(scan->plan->qual, i));
+		const BoolExpr *logic = lfirst(cell);
 
-		if (condition != NULL && condition->kind != RF_CONDITION_OR)
-			sites = add_sites(sites, scan, condition);
-		else if (condition != NULL && list_length(condition->parts) <= MOST_ALTERNATIVES)
-			chains = lappend(chains, chain_sites(scan, condition->parts));
+		if (!is_orclause(logic))
+			sites = add_sites(sites, scan, lfirst(cell));
+		else if (list_length(logic->args) <= MOST_ALTERNATIVES)
+			chains = lappend(chains, chain_sites(scan, logic->args));
 	}
-
 	foreach(cell, list_concat(sites, chains))
-		if (has_unknown(lfirst(cell), false) && !rf_statement_hides_rows(scan->planner) &&
-			!rf_has_side_effects(scan->planner, scan) && plan_storage(lfirst(cell)))
-			uses = lappend(uses, &((RfSite *) lfirst(cell))->use);
-	return uses;
+		if (plan_chain(lfirst(cell)))
+			useful = lappend(useful, lfirst(cell));
+	return useful;
 }
 
 /* Each scan has its own copy of a subquery's node, but all have the same plan. */
@@ -254,16 +221,18 @@ same_argument(const RfArgumentSpec *a, const RfArgumentSpec *b)
 	return equal(a->value, b->value);
 }
 
-/* Can two such uses share a filter, as those of a table's partitions do? */
+/* Can two such sites share a filter?  Those of a table's partitions do. */
 bool
-rf_same_arguments(const RfUseSpec *a, const RfUseSpec *b)
+rf_same_arguments(const RfSite *a, const RfSite *b)
 {
 	ListCell *first;
 	ListCell *second;
 
-	forboth(first, a->arguments, second, b->arguments)
+	if (a->node->named_table != b->node->named_table ||
+		list_length(a->use.arguments) != list_length(b->use.arguments))
+		return false;
+	forboth(first, a->use.arguments, second, b->use.arguments)
 		if (!same_argument(lfirst(first), lfirst(second)))
 			return false;
-	return list_length(a->arguments) == list_length(b->arguments) &&
-		   a->columns[0].key.collation == b->columns[0].key.collation;
+	return a->use.columns[0].key.collation == b->use.columns[0].key.collation;
 }

@@ -7,7 +7,7 @@
 
 #include "planner/analysis/model.h"
 
-extern List *rf_plan_argument_filters(RfNode *scan, int nquals);
-extern bool rf_same_arguments(const RfUseSpec *a, const RfUseSpec *b);
+extern List *rf_plan_argument_filters(RfNode *scan);
+extern bool rf_same_arguments(const RfSite *a, const RfSite *b);
 
 #endif /* RF_PLACEMENT_ARGUMENTS_H */

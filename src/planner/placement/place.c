@@ -17,6 +17,7 @@
 #include "base/settings.h"
 #include "planner/analysis/decisions.h"
 #include "planner/analysis/effort.h"
+#include "planner/analysis/keys.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/benefit.h"
 #include "planner/placement/key_sources.h"
@@ -40,12 +41,8 @@ place_source(RfPlanner *planner, RfProposal *proposal)
 		sites = rf_trace(planner, source, target_keys);
 	else
 		for (int i = 0; i < target_keys->count; i++)
-		{
-			RfKeys *single = palloc(sizeof(RfKeys));
-
-			*single = (RfKeys){1, {target_keys->keys[i]}};
-			sites = list_concat(sites, rf_trace(planner, source, single));
-		}
+			sites = list_concat(
+				sites, rf_trace(planner, source, rf_single_key(&target_keys->keys[i])));
 
 	if (sites != NIL && (sites = rf_choose_timing(source, sites)) == NIL)
 	{

@@ -167,3 +167,32 @@ rf_make_column_site(const RfSite *site)
 	second->use.columns[0] = (RfColumn){second->table_exprs[0], function.column_type};
 	return second;
 }
+
+/* A site with no source, for a key of a heap scan's table.  NULL unless batches give it.
+ */
+RfSite *
+rf_make_table_site(RfNode *scan, const RfKey *key)
+{
+	RfSite *site = palloc0(sizeof(RfSite));
+	RfUseSpec *use = &site->use;
+	RfColumn *column = &use->columns[0];
+	RfMonotonic function;
+
+	*column = (RfColumn){key->expr, key->type};
+	if (is_monotonic(key, &function))
+	{
+		if (function.needs_settings &&
+			!rf_settings_hold(scan->planner, scan, &use->needs_full_run))
+			return NULL;
+		use->function = key->expr;
+		*column = (RfColumn){(Expr *) function.column, function.column_type};
+	}
+
+	site->node = scan;
+	site->table_exprs[0] = column->expr;
+	site->has_only_formulas = rf_recognize_formula(column->expr, &column->key) != NULL &&
+							  rf_key_hash_is_harmless(&column->key);
+	use->ncolumns = 1;
+	use->may_overflow = rf_expr_can_fail((Node *) column->expr);
+	return site->has_only_formulas || IsA(column->expr, Var) ? site : NULL;
+}

@@ -61,11 +61,8 @@ is_worth_filtering(const RfNode *scan, int joins)
 static void
 add_site(RfKeySource *source, RfNode *node, const RfKey *key, int joins)
 {
-	RfKeys *keys = palloc(sizeof(RfKeys));
-	RfSite *site;
+	RfSite *site = rf_make_site(source, node, rf_single_key(key), false);
 
-	*keys = (RfKeys){1, {*key}};
-	site = rf_make_site(source, node, keys, false);
 	if (site->columns == 0 || !site->has_only_formulas)
 		return;
 

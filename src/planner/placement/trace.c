@@ -147,12 +147,7 @@ add_evaluated_sites(Tracer *tracer, RfNode *node, const Route *route, const RfKe
 	for (const RfKey *key = keys->keys; key < keys->keys + keys->count; key++)
 		if (route->guard == NULL && !route->needs_guard &&
 			rf_is_best_as_ranges(tracer->source, node, key, keys->count == 1))
-		{
-			RfKeys *single = make_keys();
-
-			rf_keys_add(single, key);
-			add_site(tracer, node, route, single, true);
-		}
+			add_site(tracer, node, route, rf_single_key(key), true);
 		else
 			rf_keys_add(others, key);
 	if (others->count > 0)

@@ -20,6 +20,7 @@
 #include "cache/policy.h"
 #include "planner/analysis/columns.h"
 #include "planner/analysis/safety.h"
+#include "planner/placement/arguments.h"
 #include "planner/placement/vector_scans.h"
 
 /* A table with fewer pages does not repay the preparations. */
@@ -59,6 +60,18 @@ has_condition(RfPlanner *planner, const Plan *scan)
 
 	(void) count_movable_quals(planner, scan, &found);
 	return found;
+}
+
+/* One such as "created_at::date = current_date" is tested by a filter. */
+static bool
+has_computed_condition(RfNode *scan)
+{
+	ListCell *cell;
+
+	foreach(cell, rf_plan_argument_filters(scan))
+		if (((RfSite *) lfirst(cell))->use.test_rows)
+			return true;
+	return false;
 }
 
 /*
@@ -111,13 +124,13 @@ is_big(const RfNode *node)
  * planner takes any subquery to pass half of the rows.
  */
 static bool
-gains_by_conditions(const RfNode *node)
+gains_by_conditions(RfNode *node)
 {
 	return (1 - node->rows / node->table_rows >=
 				rf_dynamic_semijoin_reduction_threshold ||
 			contain_subplans((Node *) node->plan->qual)) &&
 		   (is_big(node) || (feeds_builder(node) && node->table_pages >= FEWEST_PAGES)) &&
-		   has_condition(node->planner, node->plan);
+		   (has_condition(node->planner, node->plan) || has_computed_condition(node));
 }
 
 /* However many rows it returns, they are made more quickly from cached columns. */
