@@ -87,6 +87,21 @@ FETCH 1 FROM days;
 SET LOCAL timezone = 'Pacific/Pago_Pago';
 FETCH ALL FROM days;
 COMMIT;
+
+-- So it may between the partitions of a table, each of which is read in one go.
+CREATE TABLE hourly (half int, moment timestamptz) PARTITION BY LIST (half);
+CREATE TABLE hourly_0 PARTITION OF hourly FOR VALUES IN (0);
+CREATE TABLE hourly_1 PARTITION OF hourly FOR VALUES IN (1);
+INSERT INTO hourly SELECT id % 2, timestamptz '2020-01-01Z' + id / 2 * interval '1 hour' FROM sale;
+ANALYZE hourly;
+BEGIN;
+SET LOCAL enable_partitionwise_aggregate = on;
+DECLARE halves NO SCROLL CURSOR FOR SELECT half, count(*) FROM hourly WHERE moment::date = '2020-01-05' GROUP BY 1;
+FETCH 1 FROM halves;
+SET LOCAL timezone = 'Asia/Tokyo';
+FETCH 1 FROM halves;
+COMMIT;
+DROP TABLE hourly;
 RESET timezone;
 
 -- Each process builds the filter for itself.

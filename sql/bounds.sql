@@ -30,6 +30,7 @@ SELECT condition, compare('SELECT id, n FROM reading JOIN shift ON ' || conditio
 -- Bounds that may be open, and those that are computed from several columns.
 SELECT condition, compare('SELECT id, n FROM reading JOIN shift ON ' || condition) FROM unnest(ARRAY[
   'id >= low AND (high IS NULL OR id < high)', '(low < id OR low IS NULL) AND id < high', 'id >= low AND (id IS NULL OR id < high)',
+  'high IS NULL OR id < high', 'sensor = 1 AND level >= low AND (high IS NULL OR id < high)',
   'moment BETWEEN starts AND coalesce(ends, now())', 'moment::date BETWEEN day AND least(day, current_date)',
   $$moment >= starts AND moment < starts + n % 4 * interval '1 day'$$, 'id BETWEEN low AND low + n * 10',
   'level BETWEEN low / 8.0 AND low / 8.0 + n', 'id BETWEEN low AND low + 10 / (n - 4)',

@@ -105,3 +105,7 @@ SET runtime_filter.adaptive = on;
 SELECT compare('SELECT id FROM visit JOIN (SELECT DISTINCT year FROM holiday) h ON extract(year FROM moment) = year');
 
 DROP TABLE visit, holiday, monthly;
+
+-- A key that cannot fail, but goes by the zone, is not evaluated sooner than the join would.
+SELECT compare($$ SELECT s.id FROM (SELECT id, date '2000-01-01' + shop_id AS day FROM sale ORDER BY amount OFFSET 0) s
+                  JOIN region r ON coalesce(day, current_date) = date '2000-01-01' + r.id $$);

@@ -125,6 +125,10 @@ rf_probe_prepare_for_batches(RfProbe *probe, RfBatchSource *source)
 	/* Whoever reads a row from its slot has to find the key too. */
 	probe->step.saving = (float) (RF_STORE_COST + probe->formulas->reading_cost);
 
+	/* The quals would reject the same rows, but at this cost. */
+	if (probe->use->arguments != NIL)
+		probe->step.saving += (float) probe->use->saving;
+
 	if (probe->alternative == NULL)
 		return;
 	rf_probe_prepare_for_batches(probe->alternative, source);

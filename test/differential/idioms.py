@@ -130,6 +130,7 @@ class Idioms:
             f"{key} BETWEEN {low} AND {high}": 5, f"{key} > {low} AND {high} > {key}": 3,
             f"{key} {dice.choice(['<', '<=', '>', '>='])} {high}": 2, f"{key} = {low}": 2,
             f"{key} >= {low} AND ({high} IS NULL OR {key} < {high})": 2,
+            f"({high} IS NULL OR {key} < {high})": 0.5,
             f"{low} BETWEEN e.{bound} AND {key}": 1,
             dice.choice([f"e.{ranged} <@ s.{ranged}_range", f"s.{ranged}_range @> e.{ranged}"]): 3,
             "e.local <@ tsrange(s.local, CASE WHEN s.local < s.local_end THEN s.local_end END, '(]')": 1,

@@ -30,6 +30,7 @@ typedef struct Search
 	const RfNode *join;
 	RfSide side;
 	List *keys; /* of RfBoundedKey */
+	bool takes_no_new_key;
 } Search;
 
 /* Makes an expression of a join one of an input's output, if it is that. */
@@ -54,7 +55,7 @@ find_key(Search *search, Expr *expr, const RfKeyType *type)
 		if (equal(bounded->key.expr, expr) && bounded->key.type.type == type->type)
 			return bounded->bounds.count < RF_MAX_COLUMNS ? bounded : NULL;
 	}
-	if (list_length(search->keys) == MOST_KEYS)
+	if (list_length(search->keys) == MOST_KEYS || search->takes_no_new_key)
 		return NULL;
 
 	/* The join may not evaluate it for a row that another clause has rejected. */
@@ -196,8 +197,6 @@ add_clauses(Search *search, const List *clauses)
 	{
 		const OpExpr *clause = lfirst(cell);
 
-		if (is_orclause(clause))
-			add_optional_bound(search, ((const BoolExpr *) clause)->args);
 		if (!is_built_in_operator((const Expr *) clause))
 			continue;
 		if (clause->opfuncid == F_ELEM_CONTAINED_BY_RANGE)
@@ -215,12 +214,20 @@ rf_bounded_keys(RfPlanner *planner, const RfNode *join, RfSide side)
 {
 	const List *joinqual = ((const Join *) join->plan)->joinqual;
 	Search search = {join, side, NIL};
+	ListCell *cell;
 
 	if (IsA(join->plan, MergeJoin))
 		add_clauses(&search, ((const MergeJoin *) join->plan)->mergeclauses);
 
 	/* Pairs that fail one of these clauses may have met the others by then. */
-	if (!rf_expr_has_side_effects(planner, (Node *) joinqual))
-		add_clauses(&search, joinqual);
+	if (rf_expr_has_side_effects(planner, (Node *) joinqual))
+		return search.keys;
+	add_clauses(&search, joinqual);
+
+	/* An optional bound lets a NULL key by, so another must have rejected that. */
+	search.takes_no_new_key = true;
+	foreach(cell, joinqual)
+		if (is_orclause(lfirst(cell)))
+			add_optional_bound(&search, lfirst_node(BoolExpr, cell)->args);
 	return search.keys;
 }

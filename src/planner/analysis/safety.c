@@ -427,8 +427,9 @@ rf_settings_hold(RfPlanner *planner, RfNode *node, bool *needs_full_run)
 {
 	RfNode *at_once = NULL; /* a node above it that runs once, and in one go */
 
+	/* The members of an Append share their filters, and run one after the other. */
 	for (; node->parent != NULL; node = node->parent)
-		if (rf_is_join(node->parent->plan))
+		if (list_length(node->parent->children) > 1)
 			at_once = NULL;
 		else if (at_once == NULL && rf_is_blocking(node->parent->plan))
 			at_once = node->parent;

@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_proc.h"
+#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
 #include "batch/formula.h"
@@ -37,16 +38,18 @@ is_monotonic(const RfKey *key, RfMonotonic *function)
 									  rf_key_hash_is_harmless(&key->type));
 }
 
-/* Marks a key that will see rows for which the join would not have asked. */
+/* Marks a key that will see rows for which the join would not have asked, and sooner. */
 void
 rf_move_key(RfPlanner *planner, RfKey *key)
 {
 	RfMonotonic function;
 
 	if (!rf_expr_can_fail((Node *) key->expr))
-		key->prune_only |= !rf_key_hash_is_harmless(&key->type) &&
-						   (func_parallel(key->type.hashproc) != PROPARALLEL_SAFE ||
-							rf_statement_hides_rows(planner));
+		key->prune_only |=
+			(!IsA(key->expr, Var) && contain_mutable_functions((Node *) key->expr)) ||
+			(!rf_key_hash_is_harmless(&key->type) &&
+			 (func_parallel(key->type.hashproc) != PROPARALLEL_SAFE ||
+			  rf_statement_hides_rows(planner)));
 	else if (rf_recognize_formula(key->expr, &key->type) != NULL ||
 			 is_monotonic(key, &function))
 		key->may_overflow = true;
