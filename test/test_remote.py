@@ -44,7 +44,7 @@ class RemoteTest(ShardTestCase):
         self.session.run("SET enable_nestloop = on")
         for keys, rows in (("shop_id + 5 = shop.id", 3), ("shop_id BETWEEN shop.id - 5 AND shop.id", 18)):
             with self.subTest(keys):
-                run = self.check(f"SELECT sale.id FROM sale JOIN shop ON {keys} WHERE shop.id IN (9, 490, 919)")
+                run = self.check(f"SELECT shop_id FROM sale JOIN shop ON {keys} AND shop.id IN (9, 490, 919)")
                 self.assertEqual((run.sent, run.fetched), (["min/max, ranges"] * 2, rows * ROWS // SHOPS))
 
     def test_ranges_too_wide_for_the_remote_column(self) -> None:
@@ -77,14 +77,16 @@ class RemoteTest(ShardTestCase):
             library = self.installation.build_revision(FIRST_RELEASE)
         except HarnessError as error:
             self.skipTest(f"the first release cannot be built from this copy: {error}")
-        function = 'CREATE OR REPLACE FUNCTION "Tools".runtime_filter_passes(filter bytea, VARIADIC key "any") ' \
-            "RETURNS boolean LANGUAGE C STRICT IMMUTABLE PARALLEL SAFE AS %s, 'rf_passes'"
+        function = """
+            CREATE OR REPLACE FUNCTION "Tools".runtime_filter_passes(filter bytea, VARIADIC key "any")
+            RETURNS bool LANGUAGE C STRICT IMMUTABLE PARALLEL SAFE AS %s, 'rf_passes'"""
         self.on_first_shard(function % literal(str(library)), function % "'$libdir/runtime_filter'")
         self.add_option("extensions 'runtime_filter'")
         self.session.run(f"{NO_KEY_LIST}; SET enable_nestloop = on")
         for keys, sent in (("s.shop_id = shop.id", "bloom"), ("s.sparse = shop.sparse", "bloom"),
-                           ("s.name = shop.name", "bloom"), ("(s.name, s.shop_id) = (shop.name, shop.id)", "bloom"),
-                           ("s.shop_id + 5 = shop.id", "ranges"), ("s.shop_id BETWEEN shop.id AND shop.id", "ranges")):
+                           ("s.name = shop.name", "bloom"), ("s.shop_id + 5 = shop.id", "ranges"),
+                           ("(s.name, s.shop_id) = (shop.name, shop.id)", "bloom"),
+                           ("s.shop_id BETWEEN shop.id AND shop.id", "ranges")):
             with self.subTest(keys):
                 run = self.check(f"SELECT s.id FROM sale0 s JOIN shop ON {keys} WHERE region_id = 7")
                 self.assertIn(sent, run.sent[0])

@@ -120,14 +120,14 @@ rf_note_late_keys(RfIndexKeys *state, const PlanState *scan, const RfProbe *prob
  * unknown.
  */
 static int
-keep_those_ahead(PlanState *scan, const RfLookup *lookup, Datum here, Datum *values,
+keep_those_ahead(const PlanState *scan, const RfLookup *lookup, Datum here, Datum *values,
 				 int count)
 {
 	Relation index = lookup->index;
 	Oid compare =
 		get_opfamily_proc(index->rd_opfamily[0], index->rd_opcintype[0],
 						  lookup->list->columns[lookup->column].key.type, BTORDER_PROC);
-	bool ascends = rf_index_scan_ascends(scan);
+	bool ascends = rf_index_scan_ascends(scan, index);
 	FmgrInfo function;
 	int kept = 0;
 

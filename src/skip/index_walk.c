@@ -149,7 +149,7 @@ prepare(RfIndexWalk *walk, PlanState *scan, RfProbe *probe, const RfKeyList *lis
 		!rf_lookup_range_keys(&lookup, keys))
 		return false;
 	list_ranges(walk, &lookup);
-	walk->ascends = rf_index_scan_ascends(scan);
+	walk->ascends = rf_index_scan_ascends(scan, lookup.index);
 	return true;
 }
 

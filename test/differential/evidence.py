@@ -76,7 +76,8 @@ def _idioms(plan: Plan) -> set[str]:
         BY_PARTNERS: any("Keys Where" in build for build, _ in ran),
         BY_SUBQUERY: any("SubPlan" in scan.get("Vector Conditions", "") and scan["Removed on Vectors"]
                          for scan in scans),
-        BY_ARGUMENTS: any("Keys From" in used and ("Index" in used or used["Total Removed"] or scan["Times Pruned"])
+        BY_ARGUMENTS: any("Keys From" in used
+                          and ("Index" in used or used["Total Removed"] or scan["Times Pruned"])
                           for scan, used in uses),
         INDEX_KEYS: any("Index" in used and "Relation Name" not in scan for scan, used in uses),
     }

@@ -197,8 +197,8 @@ class Idioms:
             "WHERE moment > '2011-01-01' GROUP BY owner",
             f"SELECT owner, id FROM {table} ORDER BY owner {order}",
         ])
-        on = dice.choice(["e.owner = s.owner", "e.owner = s.guest", "e.owner = s.guest", "e.owner / 3 = s.guest",
-                          "e.owner BETWEEN s.owner AND s.owner + 1"])
+        on = dice.choice(["e.owner = s.owner", "e.owner = s.guest", "e.owner = s.guest",
+                          "e.owner / 3 = s.guest", "e.owner BETWEEN s.owner AND s.owner + 1"])
         return (f"SELECT {_TOTAL} FROM spans s {dice.choice(['', 'LEFT'])} JOIN ({rows}) e "
                 f"ON {on} WHERE {self._few()}")
 

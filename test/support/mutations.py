@@ -245,7 +245,7 @@ _BY_FILE = {
         ("magnitudes", "bounds", "result <= limit_of(type) ?", "limit_of(type) > 0 ?"),
     ],
     "planner/analysis/restrictions.c": [
-        ("changing-arguments", "arguments", "return plan_id != 0 && bms_is_empty", "return plan_id != 0 || bms_is_empty"),
+        ("changing-arguments", "arguments", "plan_id != 0 && bms_is_empty", "plan_id != 0 || bms_is_empty"),
     ],
     "node/scan/scan_parallel.c": [
         ("kept-index-scans", "index_keys", "input != NULL && input->plan->parallel_aware)", "input != NULL)"),

@@ -78,16 +78,14 @@ rf_index_range_has_entries(const RfIndexRange *range)
 
 /* Does the scan return the lesser values of its index's first column first? */
 bool
-rf_index_scan_ascends(PlanState *node)
+rf_index_scan_ascends(const PlanState *node, Relation index)
 {
-	RfIndexRange range = {0};
 	ScanDirection direction = IsA(node, IndexScanState) ?
 								  ((IndexScan *) node->plan)->indexorderdir :
 								  ((IndexOnlyScan *) node->plan)->indexorderdir;
 
-	(void) rf_describe_index_scan(node, &range);
 	return ScanDirectionIsBackward(direction) ==
-		   ((range.index->rd_indoption[0] & INDOPTION_DESC) != 0);
+		   ((index->rd_indoption[0] & INDOPTION_DESC) != 0);
 }
 
 static IndexScanDesc *

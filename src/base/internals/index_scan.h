@@ -29,7 +29,7 @@ typedef struct RfExtraKeys
 
 extern bool rf_describe_index_scan(PlanState *node, RfIndexRange *range);
 extern bool rf_index_range_has_entries(const RfIndexRange *range);
-extern bool rf_index_scan_ascends(PlanState *node);
+extern bool rf_index_scan_ascends(const PlanState *node, Relation index);
 extern ScanKey rf_set_extra_keys(PlanState *node, RfExtraKeys *extra, int count);
 extern void rf_restart_index_scan(PlanState *node);
 
