@@ -69,7 +69,7 @@ class RemoteTest(ShardTestCase):
         both = "SELECT id, sparse FROM sale1 UNION ALL SELECT id, sparse FROM other"
         for order, fetched in (("DESC NULLS LAST", 0), ("DESC", 1)):
             with self.subTest(order):
-                run = self.check(f"SELECT id FROM ({both}) s ORDER BY sparse {order}, hashint4(id) LIMIT 9")
+                run = self.check(f"SELECT id FROM ({both}) s ORDER BY sparse {order}, id::text LIMIT 9")
                 self.assertEqual((run.sent, run.fetched), (["nothing", "min/max"], ROWS // 2 + fetched))
 
     def test_a_shard_that_runs_the_first_release(self) -> None:

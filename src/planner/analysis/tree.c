@@ -202,6 +202,13 @@ note_init_plans(RfPlanner *planner, const Plan *plan)
 	}
 }
 
+/* The joins and sorts above a scan have been listed when it is reached. */
+static bool
+may_get_filter(const RfPlanner *planner, const Plan *scan)
+{
+	return planner->joins != NIL || (planner->top_sorts != NIL && IsA(scan, ForeignScan));
+}
+
 static RfNode *
 mirror(RfPlanner *planner, Plan **link, Above above)
 {
@@ -257,7 +264,7 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 	node->table_rows = node->rows;
 	if (is_candidate)
 		planner->scans = lappend(planner->scans, node);
-	if (is_candidate || (rf_scanned_table(plan) != 0 && planner->joins != NIL))
+	if (is_candidate || (rf_scanned_table(plan) != 0 && may_get_filter(planner, plan)))
 		describe_table(planner, node, rf_scanned_table(plan));
 	node->largest_rows = Max(Max(node->table_rows, node->rows * node->loops), rows_below);
 	rf_grant_effort(node);
