@@ -190,6 +190,28 @@ rf_tbm_next_block(TBMPrivateIterator *iterator, OffsetNumber *offsets, int *noff
 #define rf_owns_table(table, role) pg_class_ownercheck(table, role)
 #endif
 
+/* Needs utils/acl.h and catalog/pg_proc.h. */
+#if PG_VERSION_NUM >= 160000
+#define rf_check_execute(function, role) \
+	object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE)
+#else
+#define rf_check_execute(function, role) pg_proc_aclcheck(function, role, ACL_EXECUTE)
+#endif
+
+/*
+ * The numeric with an integer's digits, so many of them after the point.  Before 15.2 the
+ * function got the display scale wrong.  Needs utils/numeric.h and utils/fmgrprotos.h.
+ */
+#if PG_VERSION_NUM >= 160000
+#define rf_scaled_numeric(value, scale) \
+	NumericGetDatum(int64_div_fast_to_numeric(value, scale))
+#else
+#define rf_scaled_numeric(value, scale) \
+	DirectFunctionCall2(numeric_round, \
+						NumericGetDatum(int64_div_fast_to_numeric(value, scale)), \
+						Int32GetDatum(scale))
+#endif
+
 /* For pg_stat_io; needs storage/buf_internals.h. */
 #if PG_VERSION_NUM >= 180000
 #define rf_count_io_hit(strategy) \

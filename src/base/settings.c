@@ -21,6 +21,7 @@ bool rf_adaptive = true;
 bool rf_cost_aware = true;
 bool rf_remote_pushdown = true;
 bool rf_vector_conditions = true;
+bool rf_star_aggregation = true;
 bool rf_column_cache = true;
 int rf_cache_size = 1024 * 1024;
 bool rf_cache_size_is_new = false;
@@ -72,6 +73,8 @@ rf_settings_init(void)
 				"Sends filters to postgres_fdw servers.");
 	define_bool("runtime_filter.vector_conditions", &rf_vector_conditions,
 				"Replaces a big scan for the sake of its own conditions.");
+	define_bool("runtime_filter.star_aggregation", &rf_star_aggregation,
+				"Joins and groups the rows of a big table in batches.");
 	define_bool("runtime_filter.column_cache", &rf_column_cache,
 				"Uses and fills the column cache.");
 	define_bool(
@@ -141,6 +144,13 @@ bool
 rf_may_use_cache(void)
 {
 	return rf_may_filter_rows() && rf_column_cache && rf_cache_size > 0;
+}
+
+/* May rows be joined and grouped in batches? */
+bool
+rf_may_aggregate(void)
+{
+	return rf_may_filter_rows() && rf_cost_aware && rf_star_aggregation;
 }
 
 /* Do the settings ask for everything that is legal, whatever it costs? */

@@ -10,6 +10,7 @@ extern bool rf_adaptive;
 extern bool rf_cost_aware;
 extern bool rf_remote_pushdown;
 extern bool rf_vector_conditions;
+extern bool rf_star_aggregation;
 extern bool rf_column_cache;
 extern int rf_cache_size;		  /* in kilobytes */
 extern bool rf_cache_size_is_new; /* until this process has enforced it */
@@ -30,6 +31,7 @@ extern bool rf_may_filter_rows(void);
 extern bool rf_may_prune_partitions(void);
 extern bool rf_may_replace_scans(void);
 extern bool rf_may_use_cache(void);
+extern bool rf_may_aggregate(void);
 extern bool rf_is_forced(void);
 
 #endif /* RF_SETTINGS_H */

@@ -63,10 +63,16 @@ typedef struct RfSourceMethods
 					   RfVector *vector);
 
 	/*
-	 * Puts a selected row in the scan's slot, which has TTSOpsBufferHeapTuple.  Rows are
-	 * taken in order.
+	 * Puts a selected row in the scan's slot, which has TTSOpsBufferHeapTuple.  That
+	 * is quickest if rows are taken in order.
 	 */
 	void (*store_row)(RfBatchSource *source, int row, TupleTableSlot *slot);
+
+	/*
+	 * Announces that the selected rows are wanted as vectors, and not in a slot.  Returns
+	 * false if only the columns that the scan tests can be read in this batch.
+	 */
+	bool (*claim_vectors)(RfBatchSource *source);
 
 	/* Roughly the share of the table that this pass has come through; above zero. */
 	double (*progress)(const RfBatchSource *source);

@@ -14,6 +14,7 @@
 #include "base/settings.h"
 #include "cache/directory.h"
 #include "fdw/foreign_scan.h"
+#include "node/aggregate/aggregate.h"
 #include "node/build/build.h"
 #include "node/executor_hooks.h"
 #include "node/scan/launcher.h"
@@ -62,7 +63,8 @@ link_gather(PlanState *gather, const Bitmapset *sent_params)
 	{
 		if (rf_is_provided_by(node, RF_SCAN_NAME))
 			scan = (RfScanState *) node;
-		else if (node->plan->parallel_aware && !rf_is_provided_by(node, RF_BUILD_NAME))
+		else if (node->plan->parallel_aware && !rf_is_provided_by(node, RF_BUILD_NAME) &&
+				 !rf_is_provided_by(node, RF_AGGREGATE_NAME))
 			break;
 	}
 	if (scan != NULL && node != NULL)
@@ -151,6 +153,7 @@ run_executor(QueryDesc *query, ScanDirection direction,
 void
 rf_executor_init(void)
 {
+	RegisterCustomScanMethods(&rf_aggregate_methods);
 	RegisterCustomScanMethods(&rf_build_methods);
 	RegisterCustomScanMethods(&rf_scan_methods);
 

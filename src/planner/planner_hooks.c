@@ -17,6 +17,7 @@
 #include "optimizer/planner.h"
 
 #include "base/settings.h"
+#include "planner/aggregation/aggregates.h"
 #include "planner/analysis/effort.h"
 #include "planner/analysis/indexes.h"
 #include "planner/analysis/tree.h"
@@ -111,6 +112,7 @@ plan_with_filters(Query *query, const char *text, int cursor_options,
 		RfPlanner *chosen = choose_joins_and_filters(&planner, cursor_options);
 
 		rf_place_vector_scans(chosen);
+		rf_place_aggregates(chosen);
 		rf_rewrite_plan(chosen);
 	}
 	return planner.stmt;

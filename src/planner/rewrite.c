@@ -15,6 +15,7 @@
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 
+#include "planner/aggregation/star.h"
 #include "planner/analysis/columns.h"
 #include "planner/analysis/exits.h"
 #include "planner/analysis/safety.h"
@@ -261,6 +262,24 @@ replace_scan(const Plan *sequential, bool in_gather)
 	return scan;
 }
 
+/*
+ * Adds a column to a node that reads no table, like a model if there is one.  EXPLAIN
+ * finds its name by way of custom_scan_tlist and lefttree.
+ */
+static void
+add_column(CustomScan *scan, Expr *name, TargetEntry *model)
+{
+	AttrNumber number = (AttrNumber) (list_length(scan->custom_scan_tlist) + 1);
+	TargetEntry *input = model != NULL ? flatCopyTargetEntry(model) :
+										 makeTargetEntry(name, number, NULL, false);
+	TargetEntry *output = flatCopyTargetEntry(input);
+
+	input->expr = name;
+	output->expr = (Expr *) makeVarFromTargetEntry(INDEX_VAR, input);
+	scan->custom_scan_tlist = lappend(scan->custom_scan_tlist, input);
+	scan->scan.plan.targetlist = lappend(scan->scan.plan.targetlist, output);
+}
+
 /* Puts a node of ours above one, to return its rows as they are. */
 static CustomScan *
 wrap(RfPlanner *planner, const RfNode *node, const char *provider)
@@ -276,18 +295,9 @@ wrap(RfPlanner *planner, const RfNode *node, const char *provider)
 	plan->async_capable = false;
 	plan->qual = plan->initPlan = plan->targetlist = NIL;
 
-	/* EXPLAIN finds a column's name by way of custom_scan_tlist and lefttree. */
 	foreach(cell, child->targetlist)
-	{
-		TargetEntry *entry = lfirst_node(TargetEntry, cell);
-		TargetEntry *input = flatCopyTargetEntry(entry);
-		TargetEntry *output = flatCopyTargetEntry(entry);
-
-		input->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry);
-		output->expr = (Expr *) makeVarFromTargetEntry(INDEX_VAR, entry);
-		scan->custom_scan_tlist = lappend(scan->custom_scan_tlist, input);
-		plan->targetlist = lappend(plan->targetlist, output);
-	}
+		add_column(scan, (Expr *) makeVarFromTargetEntry(OUTER_VAR, lfirst(cell)),
+				   lfirst(cell));
 	return scan;
 }
 
@@ -314,7 +324,7 @@ insert_scan(RfPlanner *planner, RfNode *node)
 	ListCell *cell;
 
 	Assert(node->is_vector_scan ? node->is_heap_scan && node->sites == NIL :
-								  node->sites != NIL);
+								  node->sites != NIL || node->is_fact);
 	if (node->is_heap_scan)
 	{
 		scan = replace_scan(node->plan, node->in_gather);
@@ -386,6 +396,18 @@ insert_build(RfPlanner *planner, RfNode *node, RfKeySource *source)
 }
 
 static void
+insert_aggregate(RfPlanner *planner, RfNode *node)
+{
+	CustomScan *aggregate = wrap(planner, node, RF_AGGREGATE_NAME);
+	ListCell *cell;
+
+	foreach(cell, node->star->measure_names)
+		add_column(aggregate, lfirst(cell), NULL);
+	rf_aggregate_spec_encode(&node->star->spec, aggregate);
+	*node->link = &aggregate->scan.plan;
+}
+
+static void
 insert_nodes(RfPlanner *planner, RfNode *node)
 {
 	ListCell *cell;
@@ -396,8 +418,10 @@ insert_nodes(RfPlanner *planner, RfNode *node)
 		insert_nodes(planner, lfirst(cell));
 
 	/* Append would not run a ForeignScan asynchronously through a node of ours. */
-	if ((node->sites != NIL && !node->plan->async_capable) || node->is_vector_scan)
+	if ((node->sites != NIL && !node->plan->async_capable) || rf_is_replaced(node))
 		insert_scan(planner, node);
+	if (node->star != NULL)
+		insert_aggregate(planner, node);
 
 	foreach(cell, node->sources)
 		insert_build(planner, node, lfirst(cell));

@@ -53,4 +53,12 @@ rf_conditions_are_settled(const RfConditions *conditions, int row)
 		   !rf_mask_has(&conditions->doubts, row);
 }
 
+/* The same for all the rows of a batch that had so many. */
+static inline bool
+rf_conditions_are_all_settled(const RfConditions *conditions, int nrows)
+{
+	return conditions->tested_quals == conditions->stepped_quals &&
+		   rf_mask_is(&conditions->doubts, nrows, false);
+}
+
 #endif /* RF_CONDITIONS_H */

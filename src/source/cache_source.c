@@ -451,9 +451,12 @@ store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
 	if (cache->kind == COMPLETE_BATCH && row == source->selection[0])
 		prefetch_values(cache);
 	row += cache->first_row;
-	if (row >= view->range->starts[cache->place + 1])
+	if (row >= view->range->starts[cache->place + 1] ||
+		row < view->range->starts[cache->place])
 	{
 		leave_batch(cache);
+		while (row < view->range->starts[cache->place])
+			cache->place--;
 		while (row >= view->range->starts[cache->place + 1])
 			cache->place++;
 	}
@@ -468,6 +471,22 @@ store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
 		make_row(cache, row, slot);
 	else
 		fetch_row(cache, slot);
+}
+
+static bool
+claim_vectors(RfBatchSource *source)
+{
+	CacheSource *cache = (CacheSource *) source;
+
+	if (cache->kind == PARTIAL_BATCH)
+		return false;
+	if (!cache->has_stored)
+		cache->yield.returning +=
+			cache->kind == HEAP_BATCH ?
+				1 :
+				Min(source->nselected, pg_popcount64(cache->blocks));
+	cache->has_stored = true;
+	return true;
 }
 
 static double
@@ -504,6 +523,7 @@ static const RfSourceMethods methods = {.prepare_column = prepare_column,
 										.read_column = read_column,
 										.read_codes = read_codes,
 										.store_row = store_row,
+										.claim_vectors = claim_vectors,
 										.progress = progress,
 										.end = end};
 

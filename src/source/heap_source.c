@@ -115,6 +115,12 @@ store_row(RfBatchSource *source, int row, TupleTableSlot *slot)
 	ExecStoreBufferHeapTuple(&heap->tuple, slot, page->buffer);
 }
 
+static bool
+claim_vectors(RfBatchSource *source)
+{
+	return true;
+}
+
 static double
 progress(const RfBatchSource *source)
 {
@@ -136,6 +142,7 @@ const RfSourceMethods rf_heap_methods = {.prepare_column = prepare_column,
 										 .next_batch = next_batch,
 										 .read_column = read_column,
 										 .store_row = store_row,
+										 .claim_vectors = claim_vectors,
 										 .progress = progress,
 										 .end = end};
 

@@ -207,6 +207,60 @@ code_build(Codec *codec, RfBuildSpec *spec)
 	}
 }
 
+/* A list of expressions is stored as one. */
+static void
+code_exprs(Codec *codec, List **exprs)
+{
+	Expr *whole = (Expr *) *exprs;
+
+	code_expr(codec, &whole);
+	*exprs = (List *) whole;
+}
+
+static void
+code_fact(Codec *codec, RfFactSpec *fact)
+{
+	CODE(fact->plan_node_id);
+	code_integers(codec, &fact->columns);
+}
+
+static void
+code_dimension(Codec *codec, RfDimensionSpec *dimension)
+{
+	code_integers(codec, &dimension->columns);
+	code_exprs(codec, &dimension->keys);
+	code_exprs(codec, &dimension->join_quals);
+	code_exprs(codec, &dimension->other_quals);
+}
+
+static void
+code_output(Codec *codec, RfOutputSpec *output)
+{
+	CODE(output->column);
+	CODE(output->is_passed);
+	CODE(output->is_key);
+	code_expr(codec, &output->value);
+}
+
+static void
+code_measure(Codec *codec, RfMeasureSpec *measure)
+{
+	CODE(measure->kind);
+	code_expr(codec, &measure->argument);
+	code_expr(codec, &measure->share);
+}
+
+static void
+code_aggregate(Codec *codec, RfAggregateSpec *spec)
+{
+	CODE(spec->may_group);
+	CODE_LIST(spec->facts, RfFactSpec, code_fact);
+	CODE_LIST(spec->dimensions, RfDimensionSpec, code_dimension);
+	CODE_LIST(spec->outputs, RfOutputSpec, code_output);
+	CODE_LIST(spec->measures, RfMeasureSpec, code_measure);
+	code_integers(codec, &spec->replaced);
+}
+
 static void
 finish_encoding(const Codec *codec, CustomScan *plan)
 {
@@ -261,6 +315,27 @@ rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan)
 
 	memset(spec, 0, sizeof(*spec));
 	code_scan(&codec, spec);
+	Assert(codec.next_integer == list_length(codec.integers));
+}
+
+/* As rf_build_spec_encode(). */
+void
+rf_aggregate_spec_encode(RfAggregateSpec *spec, CustomScan *plan)
+{
+	Codec codec = {0};
+
+	code_aggregate(&codec, spec);
+	finish_encoding(&codec, plan);
+}
+
+/* As rf_build_spec_decode(). */
+void
+rf_aggregate_spec_decode(RfAggregateSpec *spec, const CustomScan *plan)
+{
+	Codec codec = start_decoding(plan);
+
+	memset(spec, 0, sizeof(*spec));
+	code_aggregate(&codec, spec);
 	Assert(codec.next_integer == list_length(codec.integers));
 }
 

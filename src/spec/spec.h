@@ -227,9 +227,69 @@ typedef struct RfBuildSpec
 	RfBoundSpec bounds[RF_MAX_COLUMNS];
 } RfBuildSpec;
 
+/*
+ * In an expression over a star, a Var's varno tells the table, and its varattno is a
+ * place in the "columns" of that table's spec, from one.
+ */
+#define RF_FACT_VARNO 1
+#define rf_dimension_varno(dimension) (RF_FACT_VARNO + 1 + (dimension))
+#define rf_dimension_of(var) ((var)->varno - rf_dimension_varno(0))
+
+/* A scan that offers its batches to a RuntimeFilterAggregate. */
+typedef struct RfFactSpec
+{
+	int plan_node_id;
+	List *columns; /* the numbers that they have in its table */
+} RfFactSpec;
+
+/* A hash join above those scans.  The expressions are the join's own, over the star. */
+typedef struct RfDimensionSpec
+{
+	List *columns; /* the numbers that they have in its Hash */
+	List *keys;	   /* of its outer side */
+	List *join_quals;
+	List *other_quals;
+} RfDimensionSpec;
+
+/* A column of the star's output that is read. */
+typedef struct RfOutputSpec
+{
+	AttrNumber column;
+	bool is_passed; /* to the nodes above; otherwise only shares read it */
+	bool is_key;
+	Expr *value; /* over the star */
+} RfOutputSpec;
+
+typedef enum RfMeasureKind
+{
+	RF_COUNT,
+	RF_SUM,
+	RF_MIN,
+	RF_MAX
+} RfMeasureKind;
+
+/* A further column, which has a group's total. */
+typedef struct RfMeasureSpec
+{
+	RfMeasureKind kind;
+	Expr *argument; /* over the star; NULL for count(*) */
+	Expr *share; /* the same over its output as OUTER_VAR, unless the Agg evaluates it */
+} RfMeasureSpec;
+
+typedef struct RfAggregateSpec
+{
+	bool may_group;	  /* otherwise it only joins, and has no keys or measures */
+	List *facts;	  /* of RfFactSpec */
+	List *dimensions; /* of RfDimensionSpec, from the lowest join up */
+	List *outputs;	  /* of RfOutputSpec, by ascending column */
+	List *measures;	  /* of RfMeasureSpec */
+	List *replaced; /* the OIDs of the query's aggregates that the plan no longer calls */
+} RfAggregateSpec;
+
 /* Specs hold costs as integers.  A millisecond for each row is as bad as any. */
 #define rf_spec_cost(nanoseconds) ((int) Min(nanoseconds, 1e6))
 
+#define RF_AGGREGATE_NAME "RuntimeFilterAggregate"
 #define RF_BUILD_NAME "RuntimeFilterBuild"
 #define RF_SCAN_NAME "RuntimeFilterScan"
 
@@ -237,6 +297,8 @@ extern void rf_build_spec_encode(RfBuildSpec *spec, CustomScan *plan);
 extern void rf_build_spec_decode(RfBuildSpec *spec, const CustomScan *plan);
 extern void rf_scan_spec_encode(RfScanSpec *spec, CustomScan *plan);
 extern void rf_scan_spec_decode(RfScanSpec *spec, const CustomScan *plan);
+extern void rf_aggregate_spec_encode(RfAggregateSpec *spec, CustomScan *plan);
+extern void rf_aggregate_spec_decode(RfAggregateSpec *spec, const CustomScan *plan);
 extern bool rf_is_vector_scan(const CustomScan *plan);
 
 #endif /* RF_SPEC_H */

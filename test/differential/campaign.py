@@ -18,7 +18,7 @@ from .schema import indexed_schema, random_schema
 from .scripts import reproducer
 from .server import CLUSTER_SETTINGS, SESSION_SETTINGS, Server
 from .settings import Settings, meaning_of, planner_settings
-from .statements import Case, random_case
+from .statements import Case, aggregate_case, random_case
 
 # Making a schema costs as much as about fifty queries.
 QUERIES_PER_SCHEMA = 300
@@ -38,6 +38,7 @@ class Options:
     # Compare stock with stock under other planner settings, to check that the queries are deterministic.
     self_check: bool = False
     mode: str = QUIET
+    only_aggregates: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,14 @@ class Failure:
     reason: str
     reproducer: str
     mode: str = QUIET
+    only_aggregates: bool = False
 
     def __str__(self) -> str:
         reason = "".join(f"-- {line}\n" for line in self.reason.splitlines())
         use, mode = "Run this with psql on a throwaway cluster.", ""
         if self.mode != QUIET:
             use, mode = "This took several sessions.", f" --mode {self.mode}"
+        mode += " --aggregates" * self.only_aggregates
         return (f"-- Seed {self.seed}, query {self.number}. {use}\n{self.reproducer}{reason}"
                 f"-- Replay: test/fuzz{mode} --seed {self.seed} --only {self.number}\n")
 
@@ -141,14 +144,14 @@ class Campaign:
     def _run_query(self, server: Server, number: int) -> None:
         options = self._options
         dice = Dice(f"{options.seed} query {number}")
-        case = random_case(dice, server.schema)
+        case = (aggregate_case if options.only_aggregates else random_case)(dice, server.schema)
         other = self._other_settings(server, dice, case)
         explain = (number - options.numbers[0]) % options.explain_every == 0
         verdict = compare(server, case, other, explain)
         failure = None
         if verdict.failure:
             sql = reproducer(server.schema, case, SESSION_SETTINGS, other, load=not options.self_check)
-            failure = Failure(options.seed, number, verdict.failure, sql)
+            failure = Failure(options.seed, number, verdict.failure, sql, QUIET, options.only_aggregates)
         self._record(verdict, explain, failure)
 
     def _other_settings(self, server: Server, dice: Dice, case: Case) -> Settings:

@@ -72,6 +72,7 @@ def _parse_arguments() -> Options:
                         help="stop after this many; default: %(default)s")
     parser.add_argument("--explain-every", type=_positive, metavar="N",
                         help=f"read the plan of one query in N; default: about {_PLANS_WANTED} plans in all")
+    parser.add_argument("--aggregates", action="store_true", help="make only queries that group a star")
     parser.add_argument("--self-check", action="store_true",
                         help="test the tester: compare stock with stock under other planner settings")
     given = parser.parse_args()
@@ -79,10 +80,12 @@ def _parse_arguments() -> Options:
         parser.error("--only needs --seed and a query number from 0 up")
     if given.self_check and given.mode != QUIET:
         parser.error(f"--self-check needs --mode {QUIET}: the other modes always check stock against itself")
+    if given.aggregates and given.mode != QUIET:
+        parser.error(f"--aggregates needs --mode {QUIET}")
     numbers = range(given.queries) if given.only is None else range(given.only, given.only + 1)
     return Options(random.randrange(10 ** 6) if given.seed is None else given.seed, numbers, given.jobs,
                    given.max_failures, given.explain_every or max(len(numbers) // _PLANS_WANTED, 1),
-                   given.self_check, given.mode)
+                   given.self_check, given.mode, given.aggregates)
 
 
 def _positive(text: str) -> int:

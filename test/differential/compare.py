@@ -57,6 +57,8 @@ def _after_stock_error(server: Server, case: Case, other: Settings, error: SqlEr
         # There is nothing to compare with, but failing half-way must not crash.
         try:
             run_case(server.compared, case, other, case.statements)
+            if case.fails_alike and _has_same_plan(case, other):
+                verdict.failure = f"no error, though stock raises: {error}"
         except SqlError:
             pass
         except ConnectionLost as lost:
@@ -79,11 +81,17 @@ def _against(server: Server, case: Case, other: Settings, expected: list[str], e
     return Verdict(observed)
 
 
+def _has_same_plan(case: Case, other: Settings) -> bool:
+    return {name: value for name, value in other.items() if not name.startswith(PREFIX)} == case.planner
+
+
 def _allowed(server: Server, case: Case, other: Settings, error: SqlError) -> bool:
     """Whether an expression failed only because another plan, or building first, gave it other rows."""
     if not error.sqlstate.startswith(_DATA_EXCEPTION):
         return False
-    same_plan = {name: v for name, v in other.items() if not name.startswith(PREFIX)} == case.planner
+    same_plan = _has_same_plan(case, other)
+    if case.fails_alike and same_plan:
+        return False
     if other.get(PREFIX + "cost_aware") or not same_plan:
         return True
     try:

@@ -1,6 +1,6 @@
 """What a plan shows that filters really did. Equal results prove little if they did nothing."""
 
-from harness import BUILD, Plan, custom_nodes, walk
+from harness import AGGREGATE, BUILD, Plan, custom_nodes, walk
 
 from .settings import PREFIX, Settings
 
@@ -30,8 +30,16 @@ INDEX_KEYS = "made keys a condition of an index scan"
 
 IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, BY_SUBQUERY, BY_ARGUMENTS,
           INDEX_KEYS)
+GROUPED = "grouped rows in batches"
+GROUPED_JOIN = "did so across a join"
+GROUPED_IN_PARALLEL = "did so in a parallel plan"
+ONLY_JOINED = "joined rows in batches without grouping them"
+FALLBACKS = {reason: f"fell back for {reason}" for reason in (
+    "duplicate keys", "unusual values", "hash join in batches", "groups exceed work_mem")}
+AGGREGATION = (GROUPED, GROUPED_JOIN, GROUPED_IN_PARALLEL, ONLY_JOINED, *FALLBACKS.values())
 EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
-           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES, *IDIOMS)
+           SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES, *IDIOMS,
+           *AGGREGATION)
 
 _COUNTERS = {REMOVED_ROWS: "Rows Removed by Runtime Filter", PRUNED: "Times Pruned",
              ON_VECTORS: "Removed on Vectors", RECHECKED: "Rechecked in Slots",
@@ -56,7 +64,18 @@ def effects(plan: Plan, settings: Settings) -> set[str]:
         found.add(PARALLEL_REMOVED)
     if _removed_by(plan, "On Demand"):
         found.add(ON_DEMAND_ADAPTIVE if settings.get(PREFIX + "adaptive") == "on" else ON_DEMAND)
-    return found | _idioms(plan)
+    return found | _idioms(plan) | _aggregation(plan)
+
+
+def _aggregation(plan: Plan) -> set[str]:
+    found = set()
+    for node in custom_nodes(plan, AGGREGATE):
+        grouped = node["Rows Grouped"] > 0
+        seen = {GROUPED: grouped, GROUPED_JOIN: grouped and node["Dimensions"],
+                GROUPED_IN_PARALLEL: grouped and node["Parallel Aware"], ONLY_JOINED: node["Rows Only Joined"],
+                **{effect: reason in node["Fallback"] for reason, effect in FALLBACKS.items()}}
+        found |= {effect for effect, is_there in seen.items() if is_there}
+    return found
 
 
 def _idioms(plan: Plan) -> set[str]:

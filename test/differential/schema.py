@@ -9,6 +9,7 @@ from .foreign import SERVERS, create_foreign, create_servers
 from .heaps import create_children, create_heap, storage_options, wear
 from .indexes import create_indexes
 from .layout import Layout, random_layout
+from .ledger import create_ledger
 from .measures import create_measured
 from .model import ANY_INDEX, Features, Schema, Table
 from .partitions import create_partitioned
@@ -62,6 +63,7 @@ class _Builder:
         ddl, remote_ddl, schema.timelines = create_timeline(dice, SERVERS[0] * features.postgres_fdw)
         schema.ddl += ddl
         schema.remote_ddl += remote_ddl
+        schema.ddl += create_ledger(dice)
         # A table without statistics gets estimates that are far off.
         unknown = dice.choice(schema.facts) if dice.chance(0.2) else None
         schema.ddl += [f"ANALYZE {t.name}" for t in schema.dimensions + schema.facts + schema.targets

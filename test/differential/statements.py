@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Callable
 
+from .aggregates import Aggregates
 from .conditions import condition
 from .dice import Dice
 from .hazards import hazardous_join
@@ -33,10 +34,16 @@ class Case:
     plan_independent: bool = True
     # Run after `prepare`, in an earlier transaction, to leave a cached plan and no locks.
     warm_up: list[str] = field(default_factory=list)
+    # Whether it must fail if stock does, and otherwise not, when both have the same planner settings.
+    fails_alike: bool = False
 
 
 def random_case(dice: Dice, schema: Schema) -> Case:
     return _case(Scope(dice, schema, lookups=dice.chance(0.12)), dice.weighted(_FORMS))
+
+
+def aggregate_case(dice: Dice, schema: Schema) -> Case:
+    return _case(Scope(dice, schema), _aggregating)
 
 
 def reading_case(dice: Dice, schema: Schema, pause: bool) -> Case:
@@ -49,20 +56,20 @@ def _case(scope: Scope, form: Callable[[Scope], Case]) -> Case:
     dice = scope.dice
     case = form(scope)
     # Starting workers costs more than most queries do, so it is rare where it would happen many times.
-    repeated = form in (_rescanned, _prepared, _pausing, _measuring)
+    repeated = form in (_rescanned, _prepared, _pausing, _measuring) or "LATERAL" in case.explained
     parallel = dice.chance(0.04 if repeated or len(scope.tables) > 4 else 0.16)
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
-    if scope.lookups:
+    if scope.lookups and form is not _aggregating:
         planner = favouring_lookups(planner, scope.pairs)
-    elif scope.stars and dice.chance(0.7):
+    elif (scope.stars and dice.chance(0.7)) or form is _aggregating:
         planner = favouring_hash_joins(planner)
     if form is not _modifying and any(table.name == "secured" for table in scope.tables):
         # Row security does not apply to a superuser.
         planner["role"] = "pg_read_all_data"
     filters = filter_settings(dice, scope.lookups)
     independent = not any(table.mismatched for table in scope.tables)
-    if not independent:
-        filters[PREFIX + "cost_aware"] = False
+    if form is _aggregating or not independent:
+        filters[PREFIX + "cost_aware"] = independent
     return replace(case, planner=planner, filters=filters, plan_independent=independent)
 
 
@@ -221,6 +228,32 @@ def _idiomatic(scope: Scope) -> Case:
                 {**zone, "plan_cache_mode": "force_generic_plan"})
 
 
+def _aggregating(scope: Scope) -> Case:
+    """Groups of the ledger or of any join: alone, rescanned, or in a generic plan."""
+    dice = scope.dice
+    parameter = dice.weighted({"": 8, "$1": 1, "o.p": 1.5})
+    scope.parameters += [parameter] * bool(parameter)
+    aggregates = Aggregates(dice, scope.parameters)
+    if dice.chance(0.8):
+        query = aggregates.over_ledger()
+    else:
+        query = aggregates.over_relation(tree(scope, dice.randint(0, 3)))
+    query = scope.with_clause() + query
+    scope.pairs += 500000
+    planner: Settings = {"timezone": dice.choice(["UTC", "Pacific/Apia", "Europe/London", "Asia/Kathmandu"])}
+    if dice.chance(0.15):
+        planner.update(work_mem="64kB", hash_mem_multiplier=1)
+
+    tags = [dice.randrange(TAGS) for _ in range(3)]
+    if parameter == "o.p":
+        query = f"SELECT r.* FROM (VALUES ({'), ('.join(map(str, tags))})) o (p), LATERAL ({query} OFFSET 0) r"
+    if parameter != "$1":
+        return replace(_single(query), planner=planner, fails_alike=not scope.tables)
+    runs = [f"EXECUTE query({tag})" for tag in tags]
+    return Case(runs, runs[0], [f"PREPARE query(int) AS {query}"],
+                {**planner, "plan_cache_mode": "force_generic_plan"}, fails_alike=not scope.tables)
+
+
 def _locking(scope: Scope) -> Case:
     dice = scope.dice
     target = scan(scope, dice.choice(scope.schema.targets))
@@ -273,7 +306,7 @@ def _modifying(scope: Scope) -> Case:
 
 _FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _hazardous: 7, _rescanned: 15, _prepared: 6, _cursor: 3, _locking: 2,
-    _modifying: 5, _measuring: 40, _idiomatic: 60,
+    _modifying: 5, _measuring: 40, _idiomatic: 60, _aggregating: 50,
 }
 _READING_FORMS: dict[Callable[[Scope], Case], float] = {
     _plain: 60, _first_rows: 2, _rescanned: 18, _prepared: 15, _cursor: 5,

@@ -8,12 +8,12 @@
 from .cluster import SERVER_WRAPPER, Cluster
 from .commands import HarnessError, run_command, run_main
 from .installation import REPOSITORY, Installation
-from .plans import BUILD, SCAN, Plan, custom_nodes, rows_removed, total, walk
+from .plans import AGGREGATE, BUILD, SCAN, Plan, custom_nodes, rows_removed, total, walk
 from .session import NULL, QUERY_CANCELED, ConnectionLost, Session, SqlError
 from .settings import EXTENSION, FORCED, LOADED, PARALLEL, PRELOADED, STOCK, Settings, literal
 
 __all__ = [
-    "BUILD", "EXTENSION", "FORCED", "LOADED", "NULL", "PARALLEL", "PRELOADED", "QUERY_CANCELED",
+    "AGGREGATE", "BUILD", "EXTENSION", "FORCED", "LOADED", "NULL", "PARALLEL", "PRELOADED", "QUERY_CANCELED",
     "REPOSITORY", "SCAN", "SERVER_WRAPPER", "STOCK",
     "Cluster", "ConnectionLost", "HarnessError", "Installation", "Plan", "Session", "Settings", "SqlError",
     "custom_nodes", "literal", "rows_removed", "run_command", "run_main", "total", "walk",

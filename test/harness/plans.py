@@ -4,6 +4,7 @@ from typing import Any, Iterator
 
 Plan = dict[str, Any]
 
+AGGREGATE = "RuntimeFilterAggregate"
 BUILD = "RuntimeFilterBuild"
 SCAN = "RuntimeFilterScan"
 

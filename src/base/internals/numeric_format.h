@@ -26,6 +26,7 @@ typedef struct RfNumeric
 	RfNumericKind kind;
 	bool is_negative;
 	int weight; /* the power of RF_NUMERIC_BASE that the first digit stands for */
+	int scale;	/* the decimal digits that are shown after the point */
 	int ndigits;
 	const char *digits; /* see rf_numeric_digit() */
 } RfNumeric;
@@ -56,6 +57,7 @@ rf_numeric_unpack(const void *value)
 	if (likely(header >> 14 == 2))
 		return (RfNumeric){.is_negative = (header & 0x2000) != 0,
 						   .weight = (header & 0x3F) - (header & 0x40),
+						   .scale = (header >> 7) & 0x3F,
 						   .ndigits = nwords - 1,
 						   .digits = words + sizeof(uint16)};
 	if (header >> 14 == 3)
@@ -64,6 +66,7 @@ rf_numeric_unpack(const void *value)
 													  RF_NUMERIC_NAN};
 	return (RfNumeric){.is_negative = header >> 14 == 1,
 					   .weight = (int16) rf_numeric_word(words, 1),
+					   .scale = header & 0x3FFF,
 					   .ndigits = nwords - 2,
 					   .digits = words + 2 * sizeof(uint16)};
 }

@@ -227,12 +227,17 @@ start_table_scan(RfScanState *state)
 							   .probes = state->probes,
 							   .nprobes = state->nprobes,
 							   .tally = &state->tally};
+	RfBatchSource *source;
+	ListCell *cell;
 
 	if (state->table_scan == NULL)
 		state->table_scan = rf_table_scan_begin(node, rf_scan_vector_quals(state),
 												&request, state->is_adaptive);
 	state->table_scan->goes_on = between_batches;
 	rf_table_scan_start(state->table_scan);
+	source = state->table_scan->source;
+	foreach(cell, state->sink != NULL ? state->sink->columns : NIL)
+		(void) source->methods->prepare_column(source, (AttrNumber) lfirst_int(cell));
 }
 
 /* Returns false if there is nothing to read. */
@@ -322,20 +327,123 @@ passes_slot_probes(RfScanState *state, TupleTableSlot *slot, bool is_overdue)
 	return passes;
 }
 
+static inline TupleTableSlot *
+project(RfScanState *state)
+{
+	ProjectionInfo *projection = state->css.ss.ps.ps_ProjInfo;
+
+	return projection != NULL ? ExecProject(projection) : state->css.ss.ss_ScanTupleSlot;
+}
+
+static TupleTableSlot *
+finish_table(RfScanState *state)
+{
+	state->phase = RF_SCAN_FINISHED;
+	rf_note_table_done(state);
+	ExecClearTuple(state->css.ss.ss_ScanTupleSlot);
+	return NULL;
+}
+
+static pg_attribute_always_inline bool
+stored_row_passes(RfScanState *state)
+{
+	return state->slot_steps.count == 0 ||
+		   passes_slot_probes(state, state->css.ss.ss_ScanTupleSlot, false);
+}
+
 static TupleTableSlot *
 exec_table(PlanState *node)
 {
 	RfScanState *state = (RfScanState *) node;
-	TupleTableSlot *slot = state->css.ss.ss_ScanTupleSlot;
 
 	if (prepare_fetch(state))
 		while (rf_table_scan_next(state->table_scan))
-			if (state->slot_steps.count == 0 || passes_slot_probes(state, slot, false))
-				return node->ps_ProjInfo != NULL ? ExecProject(node->ps_ProjInfo) : slot;
-	state->phase = RF_SCAN_FINISHED;
-	rf_note_table_done(state);
-	ExecClearTuple(slot);
-	return NULL;
+			if (stored_row_passes(state))
+				return project(state);
+	return finish_table(state);
+}
+
+/* Narrows the selection to the rows that the scan would return. */
+static void
+sift(RfScanState *state)
+{
+	RfTableScan *scan = state->table_scan;
+	RfBatchSource *source = scan->source;
+	RfConditions *conditions = scan->conditions;
+	bool tests_all = conditions->other_quals != NULL || state->slot_steps.count > 0;
+	int count = 0;
+
+	if (!tests_all && rf_conditions_are_all_settled(conditions, scan->batch_rows))
+		count = source->nselected;
+	for (int i = count; i < source->nselected; i++)
+	{
+		int row = source->selection[i];
+
+		if ((!tests_all && rf_conditions_are_settled(conditions, row)) ||
+			(rf_table_scan_test(scan, row) && stored_row_passes(state)))
+			source->selection[count++] = (uint16) row;
+	}
+	source->nselected = count;
+	conditions->has_passed_row |= count > 0;
+}
+
+/* Moves on to a batch of which the sink has left some rows, or returns false. */
+static bool
+feed_sink(RfScanState *state)
+{
+	RfBatchSource *source = state->table_scan->source;
+
+	while (rf_table_scan_next_batch(state->table_scan))
+	{
+		state->is_sifted = state->sink->wants(state->sink, source) &&
+						   source->methods->claim_vectors(source);
+		if (state->is_sifted)
+			sift(state);
+		if (state->is_sifted && source->nselected > 0)
+			state->sink->absorb(state->sink, source);
+		if (source->nselected > 0)
+			return true;
+
+		/* The batch counts as a fetch, as there may be no other. */
+		CHECK_FOR_INTERRUPTS();
+		if (!prepare_fetch(state))
+			return false;
+	}
+	return false;
+}
+
+static TupleTableSlot *
+exec_feeding(PlanState *node)
+{
+	RfScanState *state = (RfScanState *) node;
+	RfTableScan *scan;
+
+	if (!prepare_fetch(state))
+		return finish_table(state);
+	scan = state->table_scan;
+	while (scan->next < scan->source->nselected || feed_sink(state))
+	{
+		int row = scan->source->selection[scan->next++];
+
+		if (state->is_sifted)
+			rf_table_scan_store(scan, row);
+		if (state->is_sifted ||
+			(rf_table_scan_test(scan, row) && stored_row_passes(state)))
+			return project(state);
+	}
+	return finish_table(state);
+}
+
+/* Has a scan that has not begun offer its batches to a sink, if it has any. */
+void
+rf_scan_feed(PlanState *node, RfSink *sink)
+{
+	RfScanState *state = (RfScanState *) node;
+
+	if (!reads_table(state) || !state->may_filter)
+		return;
+	state->sink = sink;
+	ExecSetExecProcNode(node, exec_feeding);
 }
 
 static TupleTableSlot *

@@ -45,6 +45,10 @@ typedef struct RfScanState
 	RfTableScan *table_scan;
 	TableScanDesc plain_scan; /* PostgreSQL's own, when rows may not be filtered */
 
+	/* If a node above takes its rows in batches */
+	struct RfSink *sink;
+	bool is_sifted; /* all the selected rows have passed the quals and the probes */
+
 	RfIndexKeys index_keys; /* if it sits above an index scan */
 
 	/* In a parallel plan */

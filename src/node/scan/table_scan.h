@@ -38,36 +38,47 @@ extern void rf_table_scan_add_filter(RfTableScan *scan, RfProbe *probe);
 extern bool rf_table_scan_next_batch(RfTableScan *scan);
 extern void rf_table_scan_end(RfTableScan *scan);
 
-/*
- * Puts the next row that passes the steps and the quals in the node's scan slot, and that
- * in its ExprContext.  Once this has returned false, start again or end.
- */
+/* Puts a selected row in the node's scan slot, and that in its ExprContext. */
+static inline void
+rf_table_scan_store(RfTableScan *scan, int row)
+{
+	ExprContext *econtext = scan->node->ps.ps_ExprContext;
+
+	CHECK_FOR_INTERRUPTS();
+	ResetExprContext(econtext);
+	econtext->ecxt_scantuple = scan->node->ss_ScanTupleSlot;
+	scan->source->methods->store_row(scan->source, row, econtext->ecxt_scantuple);
+}
+
+/* The same, and returns whether it passes the quals that the steps have left. */
+static inline bool
+rf_table_scan_test(RfTableScan *scan, int row)
+{
+	RfConditions *conditions = scan->conditions;
+	bool is_settled = rf_conditions_are_settled(conditions, row);
+
+	rf_table_scan_store(scan, row);
+	scan->tally->rows_rechecked += !is_settled;
+	if (ExecQual(is_settled ? conditions->other_quals : conditions->all_quals,
+				 scan->node->ps.ps_ExprContext))
+	{
+		conditions->has_passed_row = true;
+		return true;
+	}
+	InstrCountFiltered1(scan->node, 1);
+	scan->steps.rows_rejected++;
+	return false;
+}
+
+/* Stores the next row that passes.  Once this has returned false, start again or end. */
 static inline bool
 rf_table_scan_next(RfTableScan *scan)
 {
-	ExprContext *econtext = scan->node->ps.ps_ExprContext;
 	RfBatchSource *source = scan->source;
-	RfConditions *conditions = scan->conditions;
 
 	while (scan->next < source->nselected || rf_table_scan_next_batch(scan))
-	{
-		int row = source->selection[scan->next++];
-		bool is_settled = rf_conditions_are_settled(conditions, row);
-		ExprState *quals = is_settled ? conditions->other_quals : conditions->all_quals;
-
-		CHECK_FOR_INTERRUPTS();
-		ResetExprContext(econtext);
-		econtext->ecxt_scantuple = scan->node->ss_ScanTupleSlot;
-		source->methods->store_row(source, row, econtext->ecxt_scantuple);
-		scan->tally->rows_rechecked += !is_settled;
-		if (ExecQual(quals, econtext))
-		{
-			conditions->has_passed_row = true;
+		if (rf_table_scan_test(scan, source->selection[scan->next++]))
 			return true;
-		}
-		InstrCountFiltered1(scan->node, 1);
-		scan->steps.rows_rejected++;
-	}
 	return false;
 }
 

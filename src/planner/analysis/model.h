@@ -66,6 +66,8 @@ typedef struct RfNode
 	bool reduced;			/* by a filter from above, here or further down */
 	bool filtered_in_run;	/* and that filter can be rebuilt */
 	bool is_vector_scan;	/* it has no site, but gains by its conditions or the cache */
+	bool is_fact;			/* it offers its batches to a star above */
+	struct RfStar *star;	/* that it is the top of */
 	RfLazyBool may_hold_up; /* for a Gather; see late_workers.c */
 
 	/* For effort.c */
@@ -226,6 +228,7 @@ typedef struct RfPlanner
 	bool too_deep; /* see depth.c */
 	List *scans;   /* of RfNode; the sequential ones */
 	List *cte_scans;
+	List *aggs;		 /* of RfNode; those that read rows, and not partial states */
 	List *top_sorts; /* of RfNode; those that a Limit may bound */
 	List *joins;	 /* of RfNode, each before those below it */
 	List *sources;	 /* of RfKeySource, in the same order */
@@ -245,6 +248,11 @@ typedef struct RfPlanner
 /* Which input of its parent, a join, a node is. */
 #define rf_side_of(node) \
 	((node) == rf_child((node)->parent, RF_OUTER) ? RF_OUTER : RF_INNER)
+
+/* Will a RuntimeFilterScan take the place of a node? */
+#define rf_is_replaced(node) \
+	((node)->is_heap_scan && \
+	 ((node)->sites != NIL || (node)->is_vector_scan || (node)->is_fact))
 
 /* The Append that has all the partitions of a scan's table, or else the scan. */
 static inline const RfNode *

@@ -230,6 +230,9 @@ mirror(RfPlanner *planner, Plan **link, Above above)
 		above.parent->children = lappend(above.parent->children, node);
 	if (rf_is_join(plan) && !above.has_provider)
 		planner->joins = lappend(planner->joins, node);
+	if (IsA(plan, Agg) && !DO_AGGSPLIT_COMBINE(((Agg *) plan)->aggsplit) &&
+		!above.has_provider)
+		planner->aggs = lappend(planner->aggs, node);
 	if (IsA(plan, CteScan))
 		planner->cte_scans = lappend(planner->cte_scans, node);
 	if (IsA(plan, Sort) && above.fraction < 1 && !above.has_provider)

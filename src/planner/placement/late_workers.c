@@ -25,12 +25,6 @@
 #define MOST_LATER_WORK 15
 
 static bool
-is_replaced(const RfNode *node)
-{
-	return node->is_heap_scan && (node->sites != NIL || node->is_vector_scan);
-}
-
-static bool
 subplan_walker(Node *node, void *context)
 {
 	return contain_subplans(node);
@@ -58,7 +52,7 @@ may_hold_up(const RfNode *node)
 
 	check_stack_depth();
 
-	if (is_replaced(node))
+	if (rf_is_replaced(node))
 		return false;
 	if (node->children == NIL || OidIsValid(node->relid))
 		return !rf_may_read_early(node, 0);

@@ -81,7 +81,7 @@ has_computed_condition(RfNode *scan)
 bool
 rf_may_have_vector_scan(const PlannedStmt *stmt)
 {
-	return rf_may_replace_scans() &&
+	return (rf_may_replace_scans() || rf_may_aggregate()) &&
 		   stmt->planTree->total_cost >=
 			   rf_bigtable_minsize_semijoin_reduction * cpu_tuple_cost * PARTITION_SHARE;
 }
@@ -117,6 +117,13 @@ is_big(const RfNode *node)
 
 	return node->table_rows >= least_rows * (node->has_partition ? PARTITION_SHARE : 1) &&
 		   node->table_rows * node->fraction >= least_rows * PARTITION_SHARE;
+}
+
+/* Is it a scan that would repay being replaced, if that spared its rows some work? */
+bool
+rf_is_worth_replacing(const RfNode *node)
+{
+	return node->is_heap_scan && is_big(node) && repays_compiling(node);
 }
 
 /*

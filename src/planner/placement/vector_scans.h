@@ -8,6 +8,7 @@
 #include "planner/analysis/model.h"
 
 extern bool rf_may_have_vector_scan(const PlannedStmt *stmt);
+extern bool rf_is_worth_replacing(const RfNode *node);
 extern void rf_place_vector_scans(RfPlanner *planner);
 extern void rf_describe_quals(RfNode *node, RfScanSpec *spec);
 

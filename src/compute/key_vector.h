@@ -1,0 +1,19 @@
+/*
+ * key_vector.h
+ *	  Finding the row of a dimension that each entry joins.
+ */
+#ifndef RF_KEY_VECTOR_H
+#define RF_KEY_VECTOR_H
+
+#include "compute/work.h"
+
+typedef struct RfKeyVector RfKeyVector;
+
+extern RfKeyVector *rf_key_vector_create(const List *operators, const List *collations,
+										 int ncolumns, double nrows);
+extern RfPartners *rf_key_vector_partners(RfKeyVector *vector);
+extern int32 rf_key_vector_add(RfKeyVector *vector, const Datum *keys);
+extern void rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
+							   bool any_will_do);
+
+#endif /* RF_KEY_VECTOR_H */

@@ -1,0 +1,391 @@
+/*
+ * absorb.c
+ *	  Joining and grouping the batches of a fact table.
+ *
+ * A row is absorbed only if all that PostgreSQL would do with it has been done.  Any
+ * other is left in the batch, and the scan returns it to the joins as usual.  So every
+ * fallback is the same one, and can begin at any row.
+ *
+ * This runs within the scan, and the node itself gets control only when its input returns
+ * a row.  When there is no room for more, one row that is known to join is left for that
+ * purpose.
+ */
+#include "postgres.h"
+
+#include "executor/instrument.h"
+#include "executor/nodeHash.h"
+#include "utils/memutils.h"
+
+#include "base/internals/executor_state.h"
+#include "base/internals/hash_table.h"
+#include "node/aggregate/absorb.h"
+
+/* So many rows repay setting a round up. */
+#define FEWEST_ROWS 256
+
+/* A row that is absorbed repays putting so many in key vectors... */
+#define DIMENSION_ROWS_REPAID 2
+
+/* ...and so many are risked for each that has come, if more are to be expected. */
+#define DIMENSION_ROWS_RISKED 32
+
+/* A mode is judged over so many rows. */
+#define SAMPLE_ROWS 4096
+
+/* Groups are worth making if they have this many rows... */
+#define LEAST_GROUP_ROWS 2
+
+/* ...and are given this share of the table to show that. */
+#define SHARE_ON_TRIAL 0.05
+
+/* In bytes, whatever work_mem is */
+#define LEAST_MEMORY ((Size) 256 * 1024)
+
+static void
+fall_back(RfAggregateState *state, RfFallback reason)
+{
+	state->tally.fallbacks |= 1 << reason;
+}
+
+static void
+stand_by(RfAggregateState *state, RfFallback reason)
+{
+	fall_back(state, reason);
+	state->pass.mode = RF_STANDING_BY;
+	state->pass.ends_round = true;
+}
+
+static void
+do_less(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+
+	pass->mode =
+		pass->mode == RF_GROUPING && state->ndimensions > 0 ? RF_JOINING : RF_STANDING_BY;
+	pass->ends_round = true;
+	pass->recent_rows = pass->recent_left = 0;
+}
+
+/* Roughly the share of the fact rows that this pass has come through; above zero. */
+static double
+progress(const RfFact *fact, const RfBatchSource *source)
+{
+	return fact->owner->pass.share_begun -
+		   fact->share * (1 - Min(source->methods->progress(source), 1));
+}
+
+/* Makes them if every join has built its table, and enough rows are to come. */
+static bool
+make_key_vectors(RfAggregateState *state, double share_done)
+{
+	double rows = state->pass.rows_offered;
+	double dimension_rows = 0;
+	MemoryContext old;
+	bool ok = true;
+
+	for (int d = 0; d < state->ndimensions; d++)
+	{
+		const HashJoinState *join = state->dimensions[d].join;
+
+		if (!rf_hash_join_has_table(&join->js.ps))
+			return false;
+		if (!rf_hash_table_is_whole(join))
+		{
+			stand_by(state, RF_HASH_BATCHES);
+			return false;
+		}
+		dimension_rows += rf_hash_table_rows(join);
+	}
+	if (state->is_adaptive &&
+		(rows < FEWEST_ROWS || rows * DIMENSION_ROWS_RISKED < dimension_rows ||
+		 rows * Max(1 / share_done - 1, 1) * DIMENSION_ROWS_REPAID < dimension_rows))
+		return false;
+
+	old = MemoryContextSwitchTo(state->pass_context);
+	for (int d = 0; d < state->ndimensions && ok; d++)
+		ok = rf_dimension_build(&state->dimensions[d], state->batch_econtext);
+	MemoryContextSwitchTo(old);
+	if (!ok)
+		stand_by(state, RF_NO_MEMORY);
+	return ok;
+}
+
+/* The "wants" of an RfFact's sink. */
+bool
+rf_wants_batch(RfSink *sink, const RfBatchSource *source)
+{
+	RfFact *fact = (RfFact *) sink;
+	RfPass *pass = &fact->owner->pass;
+
+	if (pass->mode == RF_STANDING_BY)
+		return false;
+	if (!fact->has_begun)
+		pass->share_begun += fact->share;
+	fact->has_begun = true;
+	pass->rows_offered += source->nselected;
+	if (!pass->has_key_vectors)
+		pass->has_key_vectors = make_key_vectors(fact->owner, progress(fact, source));
+	return pass->has_key_vectors;
+}
+
+static RfRound *
+begin_round(RfAggregateState *state)
+{
+	RfRound *round = palloc0(sizeof(RfRound));
+	RfWork *work = &round->work;
+
+	work->econtext = state->batch_econtext;
+	work->scratch = AllocSetContextCreate(CurrentMemoryContext, "runtime filter batch",
+										  ALLOCSET_DEFAULT_SIZES);
+	work->partners = palloc(sizeof(RfPartners *) * state->ndimensions);
+	for (int d = 0; d < state->ndimensions; d++)
+	{
+		work->partners[d] = rf_key_vector_partners(state->dimensions[d].vector);
+		rf_dimension_make_terms(&state->dimensions[d], work);
+	}
+	if (state->pass.mode == RF_GROUPING)
+	{
+		round->grouping = rf_grouping_create(work, state->spec.outputs);
+		round->totals = rf_totals_create(work, state->spec.measures);
+		round->next_review = SAMPLE_ROWS;
+	}
+	else
+		round->joined = rf_joined_rows_create(work, state->spec.outputs,
+											  ExecGetResultType(outerPlanState(state)));
+	round->empty_size = MemoryContextMemAllocated(CurrentMemoryContext, false);
+	return round;
+}
+
+/* Forgets the groups or rows, all of which must have been returned or be unwanted. */
+void
+rf_end_round(RfAggregateState *state)
+{
+	state->pass.round = NULL;
+	state->pass.ends_round = false;
+	MemoryContextReset(state->round_context);
+}
+
+/* The share that a round has used of the memory that it may. */
+static double
+fullness(const RfAggregateState *state)
+{
+	Size size = MemoryContextMemAllocated(state->round_context, false);
+
+	return (double) (size - Min(size, state->pass.round->empty_size)) /
+		   (double) Max(get_hash_memory_limit(), LEAST_MEMORY);
+}
+
+/* Leaves the last live entry to the joins, which will return it. */
+static void
+leave_last(RfWork *work)
+{
+	if (work->live.count > 0)
+		work->doubts[work->live.entries[--work->live.count]] = true;
+}
+
+/* Leaves all those after the first that is in doubt, which they must not overtake. */
+static void
+leave_after_doubt(RfWork *work)
+{
+	const bool *doubt = memchr(work->doubts, true, work->source->nselected);
+
+	while (doubt != NULL && work->live.count > 0 &&
+		   work->live.entries[work->live.count - 1] > doubt - work->doubts)
+		leave_last(work);
+}
+
+static int
+count_doubts(const RfWork *work)
+{
+	int count = 0;
+
+	for (int i = 0; i < work->source->nselected; i++)
+		count += work->doubts[i];
+	return count;
+}
+
+/* Returns how many entries it has put in doubt because their keys are ambiguous. */
+static int
+join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed)
+{
+	int ambiguous = 0;
+	int i;
+
+	if (joins_passed != NULL)
+		memset(joins_passed, 0, work->source->nselected);
+	for (int d = 0; d < state->ndimensions && work->live.count > 0; d++)
+	{
+		ambiguous += rf_dimension_join(&state->dimensions[d], work);
+		if (joins_passed != NULL)
+			rf_foreach_entry(i, &work->live)
+				joins_passed[i]++;
+	}
+	return ambiguous;
+}
+
+/* Has EXPLAIN ANALYZE count the absorbed rows in each node that would have returned them.
+ */
+static void
+count_in_nodes(const RfFact *fact, const RfWork *work, const uint8 *joins_passed)
+{
+	int joins = 0;
+	ListCell *cell;
+
+	foreach(cell, fact->nodes)
+	{
+		PlanState *node = lfirst(cell);
+		int count = 0;
+
+		joins += IsA(node, HashJoinState);
+		for (int i = 0; i < work->source->nselected; i++)
+			count += !work->doubts[i] && joins_passed[i] >= joins;
+		InstrUpdateTupleCount(node->instrument, count);
+	}
+}
+
+/*
+ * Will the groups be too small to be worth making?  While few rows have met in a group,
+ * the number of all groups follows from how many have, as with birthdays.
+ */
+static bool
+are_groups_small(const RfAggregateState *state, double share_done)
+{
+	const RfRound *round = state->pass.round;
+	double rows = (double) round->rows_grouped;
+	double groups = rf_grouping_last(round->grouping);
+	double all_groups = rows * rows / (2 * Max(rows - groups, 0.5));
+
+	return groups * LEAST_GROUP_ROWS > rows &&
+		   (all_groups * LEAST_GROUP_ROWS > rows / share_done ||
+			all_groups * fullness(state) > groups);
+}
+
+/* Ends the round if it is full, and gives up a mode that does not pay. */
+static void
+review(RfAggregateState *state, double share_done)
+{
+	RfPass *pass = &state->pass;
+	RfRound *round = pass->round;
+	bool is_full = fullness(state) > 1;
+
+	if (is_full && pass->mode == RF_GROUPING)
+		fall_back(state, RF_MANY_GROUPS);
+	pass->ends_round =
+		is_full || round->rows_grouped > RF_MOST_TOTALLED_ROWS - 2 * RF_BATCH_ROWS;
+	if (!state->is_adaptive)
+		return;
+
+	if (pass->mode == RF_GROUPING &&
+		(is_full ||
+		 (round->rows_grouped >= round->next_review && share_done >= SHARE_ON_TRIAL)))
+	{
+		round->next_review = 2 * round->rows_grouped;
+		if (are_groups_small(state, share_done))
+		{
+			fall_back(state, RF_SMALL_GROUPS);
+			do_less(state);
+		}
+	}
+	if (pass->recent_rows >= SAMPLE_ROWS && pass->recent_left > pass->recent_rows / 2)
+		do_less(state);
+	else if (pass->recent_rows >= SAMPLE_ROWS)
+		pass->recent_rows = pass->recent_left = 0;
+}
+
+/* Computes all that the live entries need.  Returns false if memory is short. */
+static bool
+compute(RfRound *round, int32 *groups)
+{
+	RfWork *work = &round->work;
+
+	if (round->joined != NULL)
+		rf_joined_rows_compute(round->joined, work);
+	else
+	{
+		if (!rf_grouping_assign(round->grouping, work, &work->live, groups) ||
+			!rf_totals_make_room(round->totals, rf_grouping_last(round->grouping)))
+			return false;
+		rf_totals_compute(round->totals, work);
+	}
+	rf_work_drop_doubts(work);
+	return true;
+}
+
+/* Adds the live entries to the round, but for any that it puts in doubt. */
+static void
+accumulate(RfAggregateState *state, const int32 *groups)
+{
+	RfRound *round = state->pass.round;
+	RfWork *work = &round->work;
+
+	if (state->pass.ends_round ||
+		(round->joined != NULL && rf_joined_rows_are_full(round->joined)))
+		leave_last(work);
+	if (round->joined != NULL)
+	{
+		leave_after_doubt(work);
+		rf_joined_rows_add(round->joined, &work->live);
+		state->tally.rows_joined += work->live.count;
+		return;
+	}
+	rf_totals_add(round->totals, &work->live, groups);
+	round->rows_grouped += work->live.count;
+	state->tally.rows_grouped += work->live.count;
+}
+
+/* Narrows the selection to the entries that are in doubt. */
+static void
+leave_doubts(const RfWork *work, RfBatchSource *source)
+{
+	int count = 0;
+
+	if (memchr(work->doubts, true, source->nselected) != NULL)
+		for (int i = 0; i < source->nselected; i++)
+			if (work->doubts[i])
+				source->selection[count++] = source->selection[i];
+	source->nselected = count;
+}
+
+/* The "absorb" of an RfFact's sink. */
+void
+rf_absorb_batch(RfSink *sink, RfBatchSource *source)
+{
+	RfFact *fact = (RfFact *) sink;
+	RfAggregateState *state = fact->owner;
+	RfPass *pass = &state->pass;
+	MemoryContext old = MemoryContextSwitchTo(state->round_context);
+	bool is_explained = state->css.ss.ps.instrument != NULL;
+	uint8 joins_passed[RF_BATCH_ROWS];
+	int32 groups[RF_BATCH_ROWS];
+	RfWork *work;
+	int ambiguous;
+
+	if (pass->round == NULL)
+		pass->round = begin_round(state);
+	work = &pass->round->work;
+	work->source = source;
+	work->columns = sink->columns;
+	rf_work_begin_batch(work);
+
+	ambiguous = join_dimensions(state, work, is_explained ? joins_passed : NULL);
+	if (!compute(pass->round, groups))
+	{
+		stand_by(state, RF_NO_MEMORY);
+		MemoryContextSwitchTo(old);
+		return;
+	}
+	if (ambiguous > 0)
+		fall_back(state, RF_DUPLICATE_KEYS);
+	if (is_explained && count_doubts(work) > ambiguous)
+		fall_back(state, RF_UNUSUAL_VALUES);
+	accumulate(state, groups);
+	if (is_explained)
+		count_in_nodes(fact, work, joins_passed);
+
+	pass->recent_rows += source->nselected;
+	leave_doubts(work, source);
+	pass->recent_left += source->nselected;
+	if (!pass->ends_round)
+		review(state, progress(fact, source));
+	MemoryContextSwitchTo(old);
+}

@@ -1,0 +1,104 @@
+/*
+ * aggregate_state.h
+ *	  The state of a RuntimeFilterAggregate node.
+ */
+#ifndef RF_AGGREGATE_STATE_H
+#define RF_AGGREGATE_STATE_H
+
+#include "compute/grouping.h"
+#include "compute/totals.h"
+#include "node/aggregate/dimension.h"
+#include "node/aggregate/joined_rows.h"
+#include "node/scan/sink.h"
+
+/* What is done with a batch.  Within a pass, the node only moves down this list. */
+typedef enum RfAggregateMode
+{
+	RF_GROUPING,
+	RF_JOINING,
+	RF_STANDING_BY
+} RfAggregateMode;
+
+/* Why rows have not been grouped, or not all at once. */
+typedef enum RfFallback
+{
+	RF_OTHER_AGGREGATE,
+	RF_DUPLICATE_KEYS,
+	RF_UNUSUAL_VALUES,
+	RF_HASH_BATCHES,
+	RF_MANY_GROUPS,
+	RF_SMALL_GROUPS,
+	RF_NO_MEMORY,
+	RF_FALLBACKS
+} RfFallback;
+
+/* For EXPLAIN */
+typedef struct RfAggregateTally
+{
+	int64 rows_grouped;
+	int64 groups;
+	int64 rows_joined; /* and not grouped */
+	int64 rows_passed; /* that have come through the node's input */
+	int fallbacks;	   /* a bit for each RfFallback */
+} RfAggregateTally;
+
+/* One scan of the fact table, or of a partition. */
+typedef struct RfFact
+{
+	RfSink sink;
+	struct RfAggregateState *owner;
+	List *nodes;  /* from it up to the owner's input */
+	double share; /* of the rows that all of them are expected to return */
+	bool has_begun;
+} RfFact;
+
+/* All that is forgotten when the groups have been returned. */
+typedef struct RfRound
+{
+	RfWork work;
+	Size empty_size; /* of its memory context */
+	RfGrouping *grouping;
+	RfTotals *totals;
+	RfJoinedRows *joined;
+	int64 rows_grouped;
+	int64 next_review; /* by those */
+	int32 next_group;  /* to be returned */
+} RfRound;
+
+/* All that is forgotten at a rescan. */
+typedef struct RfPass
+{
+	RfAggregateMode mode;
+	bool has_key_vectors;
+	double rows_offered;
+	double share_begun; /* of the facts */
+	int recent_rows;	/* that it has tried to absorb */
+	int recent_left;	/* of those */
+	RfRound *round;
+	bool ends_round; /* at the next row of the input */
+
+	/* It returns what it has absorbed, and then the row that is held, if any */
+	bool is_draining;
+	TupleTableSlot *held;
+} RfPass;
+
+typedef struct RfAggregateState
+{
+	CustomScanState css;
+	RfAggregateSpec spec;
+	bool is_adaptive;
+	int ndimensions;
+	RfDimension *dimensions; /* from the lowest join up */
+	List *facts;
+	struct RfRowMaker *row_maker;
+
+	ExprContext *batch_econtext;
+	MemoryContext pass_context;
+	MemoryContext round_context;
+	RfPass pass;
+
+	RfAggregateTally tally;
+	struct RfSharedAggregate *shared;
+} RfAggregateState;
+
+#endif /* RF_AGGREGATE_STATE_H */

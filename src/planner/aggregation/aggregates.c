@@ -1,0 +1,135 @@
+/*
+ * aggregates.c
+ *	  Choosing the aggregates whose rows are joined and grouped in batches.
+ *
+ * Any Agg over a star with a big fact table is taken.  A wrong estimate costs little: the
+ * plan keeps its joins and its shape, and the executor gives up what does not pay.
+ *
+ * Rows may be merged into one if they agree in all the columns that are read above, other
+ * than by aggregates that can be totalled.  Those columns are the *keys*.  If some
+ * aggregate needs every row, they are only joined.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+
+#include "base/internals/numeric_format.h"
+#include "base/settings.h"
+#include "compute/decimal.h"
+#include "planner/aggregation/aggregates.h"
+#include "planner/aggregation/combine.h"
+#include "planner/aggregation/ingredients.h"
+#include "planner/aggregation/passage.h"
+#include "planner/analysis/safety.h"
+
+/* Well within the columns that a tuple can have */
+#define MOST_COLUMNS 400
+
+/* All the lowered columns that an Agg groups by, or that are sorted by for it. */
+static Bitmapset *
+grouping_columns(const RfNode *node)
+{
+	Agg *agg = (Agg *) node->plan;
+	Bitmapset *columns = rf_passage_sort_columns(node);
+	ListCell *cell;
+
+	foreach(cell, lcons(agg, list_copy(agg->chain)))
+		columns =
+			bms_join(columns, rf_lower_columns(node, lfirst_node(Agg, cell)->grpColIdx,
+											   lfirst_node(Agg, cell)->numCols));
+	return columns;
+}
+
+static void
+describe_outputs(RfStar *star, const Bitmapset *read, const Bitmapset *passed,
+				 const Bitmapset *keys)
+{
+	for (int column = -1; (column = bms_next_member(read, column)) >= 0;)
+	{
+		RfOutputSpec *output = palloc(sizeof(RfOutputSpec));
+		TargetEntry *entry = list_nth(star->top->plan->targetlist, column - 1);
+
+		*output =
+			(RfOutputSpec){.column = (AttrNumber) column,
+						   .is_passed = bms_is_member(column, passed),
+						   .is_key = bms_is_member(column, keys),
+						   .value = rf_star_flatten(
+							   star, (Expr *) makeVarFromTargetEntry(OUTER_VAR, entry))};
+		star->spec.outputs = lappend(star->spec.outputs, output);
+	}
+}
+
+/* Returns NULL if an aggregate needs every row.  Otherwise it may have added to the keys.
+ */
+static RfCombiner *
+plan_totals(RfNode *agg, RfStar *star, const List *aggregates, Bitmapset **keys)
+{
+	RfCombiner *combiner = rf_combiner_create(agg, star);
+	ListCell *cell;
+
+	foreach(cell, aggregates)
+	{
+		if (rf_combiner_add(combiner, lfirst(cell)))
+			continue;
+		if (!rf_ignores_repeats(lfirst(cell)))
+			return NULL;
+		*keys = bms_join(*keys, rf_lowered_columns(agg, lfirst(cell)));
+	}
+	return star->spec.replaced == NIL || rf_may_substitute() ? combiner : NULL;
+}
+
+static void
+place_aggregate(RfNode *agg)
+{
+	RfStar *star = rf_find_star(rf_passage_end(agg));
+	List *other_columns;
+	List *aggregates;
+	RfCombiner *combiner;
+	Bitmapset *keys;
+	Bitmapset *read;
+
+	if (star == NULL)
+		return;
+	aggregates = rf_list_aggregates(agg->plan, &other_columns);
+	if (list_length(star->top->plan->targetlist) +
+				RF_MOST_INGREDIENTS * list_length(aggregates) >
+			MOST_COLUMNS ||
+		rf_expr_has_side_effects(agg->planner, (Node *) aggregates))
+		return;
+
+	keys =
+		bms_join(grouping_columns(agg), rf_lowered_columns(agg, (Node *) other_columns));
+	keys = bms_join(keys, rf_star_fallible_columns(star));
+	read = bms_union(keys, rf_lowered_columns(agg, (Node *) aggregates));
+	combiner = plan_totals(agg, star, aggregates, &keys);
+	star->spec.may_group = combiner != NULL;
+	if (combiner != NULL)
+		describe_outputs(star, read, bms_union(keys, rf_combiner_columns(combiner)),
+						 keys);
+	else
+	{
+		star->spec.measures = star->spec.replaced = star->measure_names = NIL;
+		describe_outputs(star, read, read, NULL);
+	}
+	if (star->is_refused || (combiner == NULL && star->joins == NIL))
+		return;
+
+	if (combiner != NULL)
+		rf_combiner_rewrite(combiner);
+	rf_star_claim_scans(star);
+	star->top->star = star;
+	agg->planner->has_vector_scan = true;
+}
+
+/* Marks the stars, and changes the nodes above them.  Comes after all else is placed. */
+void
+rf_place_aggregates(RfPlanner *planner)
+{
+	ListCell *cell;
+
+	if (!RF_CAN_COMPUTE || planner->aggs == NIL || planner->too_deep ||
+		!rf_may_aggregate() || !rf_numeric_format_is_known())
+		return;
+	foreach(cell, planner->aggs)
+		place_aggregate(lfirst(cell));
+}

@@ -1,0 +1,318 @@
+/*
+ * star.c
+ *	  Finding a star, and putting expressions in terms of its tables.
+ *
+ * A *star* is the scans of a fact table, and any hash joins that have them on the outer
+ * side.  The inner side of each join is a *dimension*, whatever plan makes it.  To
+ * *flatten* an expression is to put it in terms of the columns of those.
+ *
+ * Rows that are absorbed go past all the nodes of the star, so none of those may have
+ * another use for them, or any side effect.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+
+#include "planner/aggregation/star.h"
+#include "planner/analysis/safety.h"
+#include "planner/placement/vector_scans.h"
+
+/* Each step of an expression takes some kilobytes, and so does each level of the stack.
+ */
+#define MOST_STEPS 2000
+#define MOST_LEVELS 100
+#define MOST_DIMENSIONS 64
+
+typedef struct Extent
+{
+	int steps;
+	int level;
+} Extent;
+
+typedef struct Flattener
+{
+	RfStar *star;
+	const RfNode *node; /* whose expression it is */
+} Flattener;
+
+typedef struct Abstractor
+{
+	List *columns;
+	bool needs_tuples;
+} Abstractor;
+
+#define output_expr(node, column) \
+	((Node *) list_nth_node(TargetEntry, (node)->plan->targetlist, (column) -1)->expr)
+
+static bool
+is_incomputable_walker(Node *node, void *context)
+{
+	Extent *extent = context;
+	bool found;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) || ++extent->steps > MOST_STEPS ||
+		extent->level == MOST_LEVELS)
+		return true;
+	extent->level++;
+	found = expression_tree_walker(node, is_incomputable_walker, context);
+	extent->level--;
+	return found;
+}
+
+/* Can an expression be computed in batches, after others of so many steps?  Adds its own.
+ */
+bool
+rf_is_computable(Expr *expr, int *steps)
+{
+	Extent extent = {*steps};
+	bool is_computable = !is_incomputable_walker((Node *) expr, &extent);
+
+	*steps = extent.steps;
+	return is_computable;
+}
+
+/* The place of a column in a list, from one.  It is added if it is new. */
+static AttrNumber
+place_in(List **columns, int column)
+{
+	int place = 0;
+
+	*columns = list_append_unique_int(*columns, column);
+	while (list_nth_int(*columns, place) != column)
+		place++;
+	return (AttrNumber) (place + 1);
+}
+
+static Node *
+flat_column(int varno, AttrNumber place, const Node *column)
+{
+	return (Node *) makeVar(varno, place, exprType(column), exprTypmod(column),
+							exprCollation(column), 0);
+}
+
+/* Numbers a scan's columns in the order in which they are met, as in any partition. */
+static Node *
+abstract_mutator(Node *node, void *context)
+{
+	Abstractor *abstractor = context;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, abstract_mutator, context);
+	abstractor->needs_tuples |= ((Var *) node)->varattno <= 0;
+	return flat_column(RF_FACT_VARNO,
+					   place_in(&abstractor->columns, ((Var *) node)->varattno), node);
+}
+
+static Node *
+flatten_fact_output(RfStar *star, AttrNumber column)
+{
+	Abstractor abstractor = {star->model_columns};
+	int place = place_in(&star->used_outputs, column) - 1;
+
+	if (place == list_length(star->used_exprs))
+	{
+		star->used_exprs =
+			lappend(star->used_exprs,
+					abstract_mutator(output_expr(star->model, column), &abstractor));
+		star->model_columns = abstractor.columns;
+		star->is_refused |= abstractor.needs_tuples;
+	}
+	return list_nth(star->used_exprs, place);
+}
+
+static Node *flatten_mutator(Node *node, void *context);
+
+static Node *
+flatten_output(RfStar *star, const RfNode *node, AttrNumber column)
+{
+	return node == star->fact ?
+			   flatten_fact_output(star, column) :
+			   flatten_mutator(output_expr(node, column), &(Flattener){star, node});
+}
+
+/* With no node, the expression is one over the star's output. */
+static Node *
+flatten_mutator(Node *node, void *context)
+{
+	const Flattener *flattener = context;
+	RfStar *star = flattener->star;
+	const Var *column = (Var *) node;
+	RfDimensionSpec *dimension;
+	int d = 0;
+
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, flatten_mutator, context);
+	if (column->varno == OUTER_VAR)
+		return flatten_output(
+			star,
+			flattener->node != NULL ? rf_child(flattener->node, RF_OUTER) : star->top,
+			column->varattno);
+
+	while (list_nth(star->joins, d) != flattener->node)
+		d++;
+	dimension = list_nth(star->spec.dimensions, d);
+	return flat_column(rf_dimension_varno(d),
+					   place_in(&dimension->columns, column->varattno), node);
+}
+
+static Node *
+flatten_in(RfStar *star, const RfNode *node, Node *expr)
+{
+	Node *flat = flatten_mutator(expr, &(Flattener){star, node});
+
+	star->is_refused |= !rf_is_computable((Expr *) flat, &star->steps);
+	return flat;
+}
+
+/* Flattens an expression over the star's output, or sets is_refused. */
+Expr *
+rf_star_flatten(RfStar *star, Expr *expr)
+{
+	return (Expr *) flatten_in(star, NULL, (Node *) expr);
+}
+
+static bool
+can_be_bypassed(const RfNode *node)
+{
+	return node->sources == NIL && (node->sites == NIL || node->is_heap_scan);
+}
+
+static bool
+is_dimension_join(const HashJoin *join)
+{
+	JoinType jointype = join->join.jointype;
+	RfKeyType outer;
+	RfKeyType inner;
+	ListCell *operator;
+	ListCell *collation;
+	int steps = 0;
+
+	forboth(operator, join->hashoperators, collation, join->hashcollations)
+		if (!rf_key_types(lfirst_oid(operator), lfirst_oid(collation), &outer, &inner))
+			return false;
+	return list_length(join->hashoperators) <= RF_MAX_COLUMNS &&
+		   rf_is_computable((Expr *) ((Hash *) innerPlan(join))->hashkeys, &steps) &&
+		   jointype != JOIN_RIGHT_ANTI && jointype != JOIN_RIGHT_SEMI;
+}
+
+/* Nothing evaluates what a lower node projects unless it is needed, so it must not fail.
+ */
+static bool
+is_projection_safe(const RfStar *star, const RfNode *node)
+{
+	return node == star->top || (node->is_heap_scan && star->fact == star->top) ||
+		   !rf_expr_can_fail((Node *) node->plan->targetlist);
+}
+
+static void
+find_scans(RfStar *star, RfNode *node)
+{
+	ListCell *cell;
+
+	if (!can_be_bypassed(node) || !is_projection_safe(star, node))
+		return;
+	if (IsA(node->plan, Append))
+		foreach(cell, node->children)
+			find_scans(star, lfirst(cell));
+	else if (rf_is_replaced(node) || rf_is_worth_replacing(node))
+	{
+		star->scans = lappend(star->scans, node);
+		if (star->model == NULL || node->table_rows > star->model->table_rows)
+			star->model = node;
+	}
+}
+
+static void
+describe_dimensions(RfStar *star)
+{
+	for (int d = 0; d < list_length(star->joins); d++)
+		star->spec.dimensions =
+			lappend(star->spec.dimensions, palloc0(sizeof(RfDimensionSpec)));
+	for (int d = 0; d < list_length(star->joins); d++)
+	{
+		const RfNode *node = list_nth(star->joins, d);
+		const HashJoin *join = (HashJoin *) node->plan;
+		RfDimensionSpec *dimension = list_nth(star->spec.dimensions, d);
+
+		dimension->keys = (List *) flatten_in(star, node, (Node *) join->hashkeys);
+		dimension->join_quals =
+			(List *) flatten_in(star, node, (Node *) join->join.joinqual);
+		dimension->other_quals =
+			(List *) flatten_in(star, node, (Node *) node->plan->qual);
+	}
+}
+
+/* The star that a node is the top of, or NULL.  Nothing is changed yet. */
+RfStar *
+rf_find_star(RfNode *top)
+{
+	RfStar star = {.top = top, .fact = top};
+
+	while (IsA(star.fact->plan, HashJoin) ||
+		   (IsA(star.fact->plan, Result) && star.fact->children != NIL))
+	{
+		RfNode *node = star.fact;
+
+		if (!can_be_bypassed(node) || !is_projection_safe(&star, node) ||
+			(IsA(node->plan, HashJoin) ? !is_dimension_join((HashJoin *) node->plan) :
+										 node->plan->qual != NIL))
+			return NULL;
+		if (IsA(node->plan, HashJoin))
+			star.joins = lcons(node, star.joins);
+		star.fact = rf_child(node, RF_OUTER);
+	}
+
+	find_scans(&star, star.fact);
+	if (star.model == NULL || !rf_is_worth_replacing(star.model) ||
+		list_length(star.joins) > MOST_DIMENSIONS ||
+		rf_has_side_effects(top->planner, top))
+		return NULL;
+	describe_dimensions(&star);
+	return memcpy(palloc(sizeof(star)), &star, sizeof(star));
+}
+
+/* The columns of its output that must be computed, if only for their errors. */
+Bitmapset *
+rf_star_fallible_columns(const RfStar *star)
+{
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	foreach(cell, (star->top == star->fact ? star->model : star->top)->plan->targetlist)
+		if (rf_expr_can_fail(lfirst(cell)))
+			columns = bms_add_member(columns, lfirst_node(TargetEntry, cell)->resno);
+	return columns;
+}
+
+/*
+ * Has the scans replaced, and lists them in the spec, once all has been flattened.  An
+ * arm of a UNION ALL that computes its columns otherwise returns its rows as usual.
+ */
+void
+rf_star_claim_scans(RfStar *star)
+{
+	ListCell *cell;
+
+	foreach(cell, star->scans)
+	{
+		RfNode *scan = lfirst(cell);
+		Abstractor abstractor = {NIL};
+		List *exprs = NIL;
+		RfFactSpec *fact;
+		ListCell *column;
+
+		foreach(column, star->used_outputs)
+			exprs = lappend(exprs, abstract_mutator(output_expr(scan, lfirst_int(column)),
+													&abstractor));
+		if (abstractor.needs_tuples || !equal(exprs, star->used_exprs))
+			continue;
+
+		fact = palloc(sizeof(RfFactSpec));
+		*fact = (RfFactSpec){scan->plan->plan_node_id, abstractor.columns};
+		star->spec.facts = lappend(star->spec.facts, fact);
+		scan->is_fact = true;
+	}
+}
