@@ -81,6 +81,15 @@ FROM unnest(ARRAY['sum(price * (1 - loose) * units)', 'sum(-price + 0.000)', 'su
                   'sum(CASE WHEN id < 9 THEN 0.0000000000000001 ELSE 99999999999999 END)', 'avg((weight - 99) * 0)',
                   $$count(*) FILTER (WHERE status = 'paid' OR loose > price)$$, 'avg(price) FILTER (WHERE false)']) total;
 
+-- Domains, which casts and conditionals take without relabelling.
+CREATE DOMAIN cash AS numeric;
+CREATE DOMAIN litres AS float4;
+CREATE DOMAIN moment AS timestamptz;
+CREATE TABLE typed AS SELECT price::cash, loose::cash, volume::litres, made::moment FROM entry;
+SELECT star('SELECT made::date, max(coalesce(price, loose)), sum(volume::float8) FROM typed GROUP BY 1');
+DROP TABLE typed;
+DROP DOMAIN cash, litres, moment;
+
 -- Values that vectors leave to PostgreSQL.
 SELECT star(format('SELECT (%s)::text FROM entry GROUP BY item_id', total))
 FROM unnest(ARRAY[$$sum(CASE WHEN id % 10 = 0 THEN 'NaN' ELSE price END)$$,
@@ -94,6 +103,7 @@ SELECT star(query) FROM unnest(ARRAY[
   'SELECT sum(id * 200000) FROM entry',
   'SELECT sum(100 / units) FROM entry',
   'SELECT sum(weight * 1e308) FROM entry',
+  'SELECT max(ARRAY[to_json(is_paid)])::text FROM entry WHERE is_paid',
   'SELECT avg(weight * 1e200) FROM entry',
   'SELECT sum(CASE WHEN units <> 0 THEN 100 / units + round(price / units, 3) END) FROM entry',
   'SELECT sum(1000 / units) FILTER (WHERE units <> 0 AND 100.0 / units > 3) FROM entry',

@@ -10,9 +10,9 @@ from . import chart
 from .bench import Bench
 from .options import add_common_options, given_options
 from .search import command as search
-from .suites import app, costs, demo, idioms, overhead, pruning, remote, scans, ssb, tpcds, tpch
+from .suites import app, costs, demo, idioms, overhead, pruning, remote, reports, scans, ssb, tpcds, tpch
 
-_SUITES = (app, idioms, ssb, tpch, tpcds, scans, pruning, overhead, remote, costs, demo)
+_SUITES = (app, idioms, ssb, tpch, tpcds, reports, scans, pruning, overhead, remote, costs, demo)
 
 
 def main() -> int:

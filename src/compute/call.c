@@ -28,6 +28,12 @@
 /* After so many results, it goes on remembering only if most are asked for again. */
 #define RESULTS_ON_TRIAL 32768
 
+/* With more rows, one column of a dimension is likely to have far fewer values. */
+#define SMALL_DIMENSION 32768
+
+/* Roughly the bytes that it takes to number a value, and keep a copy */
+#define VALUE_SIZE 48
+
 typedef enum Memory
 {
 	FORGETS,
@@ -56,6 +62,7 @@ struct RfCall
 	int dimension;
 	RfGranules *granules;
 	RfDictionary dictionary;
+	int count;
 	int capacity;
 	Outcome *outcomes; /* by number */
 	int64 lookups;
@@ -96,9 +103,32 @@ refer_to_slot(Node *node, void *context)
 	pg_unreachable();
 }
 
+/* Takes room for so many outcomes from what all the calls may use. */
+static bool
+make_room(RfCall *call, RfWork *work, int count, Size size)
+{
+	Size needed = count > call->count ? (count - call->count) * size : 0;
+
+	if (needed > work->room_for_calls ||
+		!rf_make_room(call->outcomes, call->capacity, count))
+		return false;
+	work->room_for_calls -= needed;
+	call->count = count;
+	return true;
+}
+
+static bool
+make_room_by_row(RfCall *call, RfWork *work)
+{
+	int nrows = work->partners[call->dimension]->nrows;
+
+	return (nrows <= SMALL_DIMENSION || list_length(call->columns) > 1) &&
+		   make_room(call, work, nrows, sizeof(Outcome));
+}
+
 /* Its inputs are the expression's rf_distinct_columns(). */
 RfCall *
-rf_call_create(Expr *expr)
+rf_call_create(RfWork *work, Expr *expr)
 {
 	RfCall *call = palloc0(sizeof(RfCall));
 
@@ -112,7 +142,8 @@ rf_call_create(Expr *expr)
 
 	if (call->columns == NIL)
 		call->memory = REMEMBERS_CONSTANT;
-	else if ((call->dimension = rf_sole_dimension(expr)) >= 0)
+	else if ((call->dimension = rf_sole_dimension(expr)) >= 0 &&
+			 make_room_by_row(call, work))
 		call->memory = REMEMBERS_BY_ROW;
 	else if (list_length(call->columns) > 1)
 		call->memory = FORGETS;
@@ -128,7 +159,7 @@ rf_call_create(Expr *expr)
 
 /* Returns the numbers under which the entries' outcomes are remembered, or NULL. */
 static const int32 *
-number_entries(RfCall *call, const RfWork *work, const RfValues *inputs,
+number_entries(RfCall *call, RfWork *work, const RfValues *inputs,
 			   const RfEntries *entries, int32 *numbers)
 {
 	static const int32 zeros[RF_BATCH_ROWS] = {0};
@@ -144,9 +175,7 @@ number_entries(RfCall *call, const RfWork *work, const RfValues *inputs,
 			found = zeros;
 			break;
 		case REMEMBERS_BY_ROW:
-			found = work->partners[call->dimension]->rows;
-			last = work->partners[call->dimension]->nrows - 1;
-			break;
+			return work->partners[call->dimension]->rows;
 		case REMEMBERS_BY_GRANULE:
 			goes_on = rf_granules_assign(call->granules, inputs[0], entries, numbers);
 			last = rf_granules_last(call->granules);
@@ -159,9 +188,8 @@ number_entries(RfCall *call, const RfWork *work, const RfValues *inputs,
 	}
 
 	call->lookups += entries->count;
-	if (found == numbers && last > RESULTS_ON_TRIAL + call->lookups / 2)
-		goes_on = false;
-	if (goes_on && rf_make_room(call->outcomes, call->capacity, last + 1))
+	if (goes_on && last <= RESULTS_ON_TRIAL + call->lookups / 2 &&
+		make_room(call, work, last + 1, sizeof(Outcome) + VALUE_SIZE))
 		return found;
 	call->memory = FORGETS;
 	return NULL;

@@ -14,6 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "batch/monotonic.h"
 #include "batch/operations.h"
@@ -121,12 +122,13 @@ read_use(Expr *expr, Expr **time)
 static bool
 read_clock(Expr *time, Clock *clock)
 {
-	bool has_zone = exprType((Node *) time) == TIMESTAMPTZOID;
+	bool has_zone = getBaseType(exprType((Node *) time)) == TIMESTAMPTZOID;
 	RfMonotonic function;
 	const RfStage *stage = &function.stages[0];
 
 	*clock = (Clock){has_zone ? session_timezone : NULL};
-	if (IsA(time, Var))
+	if (IsA(time, Var) ||
+		(IsA(time, RelabelType) && IsA(((RelabelType *) time)->arg, Var)))
 		return true;
 	if (has_zone || !rf_recognize_monotonic(time, &function) || function.nstages != 1 ||
 		function.column->vartype != TIMESTAMPTZOID)

@@ -146,7 +146,7 @@ are_equal(Key *key, Datum outer, Datum inner)
 	return left.length == right.length && memcmp(left.data, right.data, left.length) == 0;
 }
 
-/* Finds the rows of keys that are hashed.  It is negative if it has another key. */
+/* Finds the rows by the keys' hashes, and negates the number of one whose key differs. */
 static void
 find_and_compare(RfKeyVector *vector, const RfValues *keys, const RfEntries *entries)
 {

@@ -2,8 +2,9 @@
  * recipe.c
  *	  Choosing how each step of an expression is computed.
  *
- * The common arithmetic, comparisons and conditionals are done on vectors, and never
- * fail.  Any other step is left to PostgreSQL's evaluator, with all that is below it.
+ * The common arithmetic, comparisons and conditionals are done on vectors, where a row
+ *that would fail is put in doubt instead.  Any other step is left to PostgreSQL's
+ *evaluator, with all that is below it.
  */
 #include "postgres.h"
 
@@ -28,8 +29,8 @@ by_call(Expr *expr)
 static RfRecipe
 arithmetic(RfRecipeKind kind, RfOperation operation, const List *args)
 {
-	return (RfRecipe){kind, operation, exprType(linitial(args)), .args = list_copy(args),
-					  .reads_decimals = true};
+	return (RfRecipe){kind, operation, getBaseType(exprType(linitial(args))),
+					  .args = list_copy(args), .reads_decimals = true};
 }
 
 /* Zero minus a decimal has its scale. */
@@ -219,7 +220,8 @@ rf_choose_recipe(Expr *expr, bool as_decimal)
 bool
 rf_is_read_as_decimal(const RfRecipe *recipe, const Expr *arg)
 {
-	return recipe->reads_decimals && exprType((const Node *) arg) == NUMERICOID;
+	return recipe->reads_decimals &&
+		   getBaseType(exprType((const Node *) arg)) == NUMERICOID;
 }
 
 /* The parts of an expression that are left to PostgreSQL's evaluator. */

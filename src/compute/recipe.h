@@ -35,8 +35,7 @@ typedef struct RfRecipe
 {
 	RfRecipeKind kind;
 	RfOperation operation; /* of arithmetic */
-	Oid type; /* of its result, or for a cast or comparison to or of floats and decimals,
-				 of its first argument */
+	Oid type;	  /* of an integer result; otherwise the first argument's base type */
 	int outcomes; /* for which a comparison is true */
 	List *args;
 	bool reads_decimals; /* for those of its arguments that are numeric */

@@ -96,7 +96,7 @@ rf_make_term(RfWork *work, Expr *expr, bool as_decimal)
 		prepare_constant(term, (Const *) expr);
 	else if (term->recipe.kind == RF_RECIPE_CALL)
 	{
-		term->call = rf_call_create(expr);
+		term->call = rf_call_create(work, expr);
 		term->inputs = palloc(sizeof(RfValues) * list_length(term->args));
 	}
 	work->terms = lappend(work->terms, term);

@@ -156,7 +156,7 @@ add_other_scale(Total *total, int64 value, int scale)
 	total->sum += (RfWide) value * rf_powers_of_ten[total->scale - scale];
 }
 
-/* Of equal values the last one stays, as in PostgreSQL. */
+/* Of equal values the later one stays, as with PostgreSQL's transition functions. */
 static pg_attribute_always_inline void
 add_value(Total *total, RfMeasureKind kind, Oid type, int64 value, int scale)
 {

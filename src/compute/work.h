@@ -54,6 +54,7 @@ typedef struct RfWork
 	RfPartners **partners; /* by dimension */
 	ExprContext *econtext; /* whose memory is reset after each call */
 	MemoryContext scratch; /* lasts as long as the batch */
+	Size room_for_calls;   /* the bytes in which they may yet remember results */
 	List *terms;		   /* all that have been made */
 
 	uint64 batch;		 /* counts them, from one */

@@ -42,11 +42,14 @@ KEYS = {"id": "{}::int4", "sparse": "{}::int8 * 1000000007", "code": "'a' || {}"
 def create_ledger(dice: Dice) -> list[str]:
     unusual, nulls = dice.choice([0, 0, 0.002, 0.02]), dice.choice([[0.0], [0, 0.05], [0, 0.1, 0.6]])
     columns = {name: _measure(dice, *kind, unusual, dice.choice(nulls)) for name, kind in _MEASURES.items()}
+    domains = dice.some(list(_MEASURES), dice.choice([0, 4, len(_MEASURES)]))
+    columns |= {name: f"({columns[name]})::ledger_{name}" for name in domains}
     account = f"nullif({_random(dice)} % {ACCOUNTS + 8}, 3)::int"
     columns |= {f"account_{name}": key.format(account) for name, key in KEYS.items()}
     columns |= {"id": "i", "g": f"i / 7 % {TAGS}"}
     select = ", ".join(f"{columns[name]} AS {name}" for name in dice.shuffled(list(columns)))
-    return [f"CREATE TABLE ledger WITH (autovacuum_enabled = off) AS SELECT {select} "
+    return [*(f"CREATE DOMAIN ledger_{name} AS {_MEASURES[name][0]}" for name in domains),
+            f"CREATE TABLE ledger WITH (autovacuum_enabled = off) AS SELECT {select} "
             f"FROM generate_series(1, {ROWS}) i",
             *_dimensions(dice), *_partitions(dice, list(columns)),
             "CREATE VIEW ledger_view AS SELECT * FROM ledger WHERE g < 4 "

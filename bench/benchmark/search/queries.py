@@ -23,7 +23,7 @@ _MULTIPLYING = (*FLAT_JOINS, "cte", "shared")
 _DAYS = ("{}", "{} + 1", "{}::timestamptz", "date_trunc('month', {})::date", "({} + interval '3 hour')::date")
 _OUTPUTS = {
     "count": 2, "sum": 5, "distinct": 0.7, "group": 3, "newest": 2, "top": 1, "largest": 1.5, "any-rows": 1.5,
-    "exists": 0.7,
+    "exists": 0.7, "monthly": 2, "each": 1.2, "ratio": 1, "spread": 1,
 }
 _CONTEXTS = {"plain": 17, "materialized": 1.5, "repeated": 1.2, "looked-up": 1.2}
 # The first value is PostgreSQL's default.

@@ -75,6 +75,11 @@ class Query:
             "sum": f"SELECT count(*), sum({total})\n{scope}",
             "distinct": f"SELECT count(DISTINCT {last}.v)\n{scope}",
             "group": f"SELECT {last}.b, count(*), sum({total})\n{scope}\nGROUP BY 1",
+            "monthly": f"SELECT date_trunc('month', {root}.day), {last}.status, avg(({total}) * 1.25), "
+                       f"count(*) FILTER (WHERE {root}.flag)\n{scope}\nGROUP BY 1, 2",
+            "each": f"SELECT count(*) FROM (SELECT\n{scope}\nGROUP BY {root}.n HAVING avg({total}) > 500) big",
+            "ratio": f"SELECT {last}.flag, avg({root}.a / (1.0 + {last}.b)), max({last}.note)\n{scope}\nGROUP BY 1",
+            "spread": f"SELECT {last}.status, stddev({total})\n{scope}\nGROUP BY 1",
             "newest": f"SELECT {root}.n, {total} AS v\n{scope}\nORDER BY {root}.n DESC, 2 LIMIT 20",
             "top": f"SELECT {total} AS v\n{scope}\nORDER BY 1 DESC LIMIT 10",
             "largest": f"SELECT {root}.v, {total}\n{scope}\nORDER BY 1 DESC, 2 LIMIT 50",

@@ -128,12 +128,19 @@ rf_wants_batch(RfSink *sink, const RfBatchSource *source)
 	return pass->has_key_vectors;
 }
 
+static Size
+memory_limit(void)
+{
+	return Max(get_hash_memory_limit(), LEAST_MEMORY);
+}
+
 static RfRound *
 begin_round(RfAggregateState *state)
 {
 	RfRound *round = palloc0(sizeof(RfRound));
 	RfWork *work = &round->work;
 
+	work->room_for_calls = memory_limit() / 2;
 	work->econtext = state->batch_econtext;
 	work->scratch = AllocSetContextCreate(CurrentMemoryContext, "runtime filter batch",
 										  ALLOCSET_DEFAULT_SIZES);
@@ -172,7 +179,7 @@ fullness(const RfAggregateState *state)
 	Size size = MemoryContextMemAllocated(state->round_context, false);
 
 	return (double) (size - Min(size, state->pass.round->empty_size)) /
-		   (double) Max(get_hash_memory_limit(), LEAST_MEMORY);
+		   (double) memory_limit();
 }
 
 /* Leaves the last live entry to the joins, which will return it. */

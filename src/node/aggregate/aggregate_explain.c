@@ -28,7 +28,7 @@ static const char *const fallback_names[RF_FALLBACKS] = {
 	[RF_HASH_BATCHES] = "hash join in batches",
 	[RF_MANY_GROUPS] = "groups exceed work_mem",
 	[RF_SMALL_GROUPS] = "few rows in each group",
-	[RF_NO_MEMORY] = "memory limit"};
+	[RF_NO_MEMORY] = "out of memory"};
 
 /* The bytes of shared memory that the node needs. */
 Size

@@ -9,7 +9,11 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
 
+#include "base/internals/executor_state.h"
 #include "base/internals/hash_table.h"
 #include "compute/term.h"
 #include "node/aggregate/dimension.h"
@@ -21,14 +25,28 @@ keeps_unmatched_inner(const RfDimension *dimension)
 		   dimension->join->js.jointype == JOIN_FULL;
 }
 
-/* The join has evaluated these for the same tuple, so they raise no error now. */
+/*
+ * Returns false if one is NULL.  The join has evaluated them for the same tuple, so they
+ * raise no error now.  Those that do not lie in it are copied to the current context.
+ */
 static bool
 read_keys(const List *states, ExprContext *econtext, Datum *keys)
 {
 	bool is_null = false;
 
+	rf_reset_if_used(econtext);
 	for (int k = 0; k < list_length(states) && !is_null; k++)
-		keys[k] = ExecEvalExpr(list_nth(states, k), econtext, &is_null);
+	{
+		ExprState *state = list_nth(states, k);
+		int16 length;
+		bool by_value;
+
+		keys[k] = ExecEvalExprSwitchContext(state, econtext, &is_null);
+		if (is_null || IsA(state->expr, Var))
+			continue;
+		get_typlenbyval(exprType((Node *) state->expr), &length, &by_value);
+		keys[k] = datumCopy(keys[k], by_value, length);
+	}
 	return !is_null;
 }
 

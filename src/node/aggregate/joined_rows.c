@@ -102,13 +102,6 @@ rf_joined_rows_add(RfJoinedRows *rows, const RfEntries *entries)
 	MemoryContextSwitchTo(old);
 }
 
-/* Since the last was taken. */
-int
-rf_joined_rows_count(const RfJoinedRows *rows)
-{
-	return rows->count;
-}
-
 /* If so, they must be taken after the next batch. */
 bool
 rf_joined_rows_are_full(const RfJoinedRows *rows)

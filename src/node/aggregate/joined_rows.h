@@ -13,7 +13,6 @@ extern RfJoinedRows *rf_joined_rows_create(RfWork *work, const List *outputs,
 										   TupleDesc desc);
 extern void rf_joined_rows_compute(RfJoinedRows *rows, RfWork *work);
 extern void rf_joined_rows_add(RfJoinedRows *rows, const RfEntries *entries);
-extern int rf_joined_rows_count(const RfJoinedRows *rows);
 extern bool rf_joined_rows_are_full(const RfJoinedRows *rows);
 extern TupleTableSlot *rf_joined_rows_take(RfJoinedRows *rows);
 

@@ -235,6 +235,8 @@ start_table_scan(RfScanState *state)
 												&request, state->is_adaptive);
 	state->table_scan->goes_on = between_batches;
 	rf_table_scan_start(state->table_scan);
+
+	/* Columns that are prepared before the first start would count as tested ones. */
 	source = state->table_scan->source;
 	foreach(cell, state->sink != NULL ? state->sink->columns : NIL)
 		(void) source->methods->prepare_column(source, (AttrNumber) lfirst_int(cell));

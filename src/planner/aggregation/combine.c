@@ -34,7 +34,8 @@ typedef struct Replacement
 	Aggref *original;
 	List *combined; /* an Aggref for each ingredient */
 
-	/* For an average in a partial Agg: its column, and the place of those among the new
+	/* For an average in a partial Agg: its column, and how many are added before its
+	 * parts
 	 */
 	AttrNumber column;
 	int first_part;
@@ -337,8 +338,7 @@ mutate_plan(Plan *plan, Node *(*mutator)(Node *, void *), void *context)
 typedef struct Numbers
 {
 	List *aggregates;
-	List *
-		states; /* the old numbers of those that are kept, and then -1 for each new one */
+	List *states; /* their old numbers; negative for those of new aggregates */
 } Numbers;
 
 static Node *

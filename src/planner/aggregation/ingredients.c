@@ -17,6 +17,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "planner/aggregation/ingredients.h"
 
@@ -46,12 +47,22 @@ is_maximum(const Aggref *aggregate)
 	return aggregate->aggfnoid == F_BOOL_OR || is_named(aggregate, "max");
 }
 
-/* Is its result the same if of several rows that are alike, it is given only one? */
+/* Otherwise the aggregate fails as soon as it has two values to compare. */
+static bool
+can_compare(const Aggref *aggregate)
+{
+	Oid type = linitial_oid(aggregate->aggargtypes);
+
+	return OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc) &&
+		   (OidIsValid(aggregate->inputcollid) || !type_is_collatable(type));
+}
+
+/* Is its outcome the same if of several rows that are alike, it is given only one? */
 bool
 rf_ignores_repeats(const Aggref *aggregate)
 {
-	return aggregate->aggdistinct != NIL || is_minimum(aggregate) ||
-		   is_maximum(aggregate);
+	return aggregate->aggdistinct != NIL ||
+		   ((is_minimum(aggregate) || is_maximum(aggregate)) && can_compare(aggregate));
 }
 
 static Expr *
