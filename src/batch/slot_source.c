@@ -29,7 +29,6 @@ read_column(RfBatchSource *source, AttrNumber column, RfVector *vector)
 	const FormData_pg_attribute *type =
 		TupleDescAttr(slot->tts_tupleDescriptor, column - 1);
 	Datum value = slot_getattr(slot, column, &vector->has_nulls);
-	int spare_bits = type->attbyval ? 64 - 8 * type->attlen : 0;
 
 	vector->count = 1;
 	vector->by_value = type->attbyval;
@@ -37,7 +36,7 @@ read_column(RfBatchSource *source, AttrNumber column, RfVector *vector)
 	vector->pacer = rf_idle_pacer(vector);
 	vector->nulls.words[0] = vector->has_nulls;
 	vector->values[0] =
-		vector->has_nulls ? 0 : (int64) ((uint64) value << spare_bits) >> spare_bits;
+		vector->has_nulls ? 0 : rf_datum_value(value, type->attbyval ? type->attlen : -1);
 }
 
 static const RfSourceMethods methods = {.prepare_column = prepare_column,

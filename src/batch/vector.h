@@ -105,4 +105,13 @@ rf_vector_datum(const RfVector *vector, int i)
 	return (Datum) vector->values[i];
 }
 
+/* The other way round, given the length of a type that is passed by value. */
+static inline int64
+rf_datum_value(Datum datum, int length)
+{
+	int spare_bits = length == 1 || length == 2 || length == 4 ? 64 - 8 * length : 0;
+
+	return (int64) ((uint64) datum << spare_bits) >> spare_bits;
+}
+
 #endif /* RF_VECTOR_H */

@@ -20,6 +20,7 @@
 #include "base/compat.h"
 #include "compute/call.h"
 #include "compute/granule.h"
+#include "compute/room.h"
 #include "spec/spec.h"
 
 /* In bytes.  A batch of longer results could take much memory. */
@@ -118,7 +119,7 @@ make_room(RfCall *call, RfWork *work, int count, Size size)
 }
 
 static bool
-make_room_by_row(RfCall *call, RfWork *work)
+suits_rows(RfCall *call, RfWork *work)
 {
 	int nrows = work->partners[call->dimension]->nrows;
 
@@ -142,8 +143,7 @@ rf_call_create(RfWork *work, Expr *expr)
 
 	if (call->columns == NIL)
 		call->memory = REMEMBERS_CONSTANT;
-	else if ((call->dimension = rf_sole_dimension(expr)) >= 0 &&
-			 make_room_by_row(call, work))
+	else if ((call->dimension = rf_sole_dimension(expr)) >= 0 && suits_rows(call, work))
 		call->memory = REMEMBERS_BY_ROW;
 	else if (list_length(call->columns) > 1)
 		call->memory = FORGETS;
@@ -175,7 +175,11 @@ number_entries(RfCall *call, RfWork *work, const RfValues *inputs,
 			found = zeros;
 			break;
 		case REMEMBERS_BY_ROW:
-			return work->partners[call->dimension]->rows;
+			if (make_room(call, work, work->partners[call->dimension]->nrows,
+						  sizeof(Outcome)))
+				return work->partners[call->dimension]->rows;
+			goes_on = false;
+			break;
 		case REMEMBERS_BY_GRANULE:
 			goes_on = rf_granules_assign(call->granules, inputs[0], entries, numbers);
 			last = rf_granules_last(call->granules);

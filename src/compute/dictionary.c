@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "compute/dictionary.h"
+#include "compute/room.h"
 #include "filter/hash.h"
 #include "filter/key.h"
 

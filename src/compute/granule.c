@@ -19,6 +19,7 @@
 #include "batch/monotonic.h"
 #include "batch/operations.h"
 #include "compute/granule.h"
+#include "compute/room.h"
 
 /* No local time fails within this distance of the year 2000. */
 #define ORDINARY_TIME (600 * 365 * USECS_PER_DAY)

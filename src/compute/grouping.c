@@ -19,6 +19,7 @@
 #include "compute/call.h"
 #include "compute/dictionary.h"
 #include "compute/grouping.h"
+#include "compute/room.h"
 #include "compute/term.h"
 #include "spec/spec.h"
 

@@ -37,7 +37,6 @@ struct RfKeyVector
 	Datum *inner_keys; /* unless it is exact */
 	bool *is_ambiguous;
 	bool has_ambiguous;
-	RfPartners partners;
 };
 
 /*
@@ -45,11 +44,9 @@ struct RfKeyVector
  * operators.  Returns NULL if memory is short.
  */
 RfKeyVector *
-rf_key_vector_create(const List *operators, const List *collations, int ncolumns,
-					 double nrows)
+rf_key_vector_create(const List *operators, const List *collations, double nrows)
 {
 	RfKeyVector *vector = palloc0(sizeof(RfKeyVector));
-	RfPartners *partners = &vector->partners;
 	int flags = MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM;
 	Size room = (Size) nrows + 1;
 	ListCell *operator;
@@ -78,24 +75,7 @@ rf_key_vector_create(const List *operators, const List *collations, int ncolumns
 	vector->inner_keys = palloc_extended(
 		vector->is_exact ? 0 : sizeof(Datum) * room * vector->nkeys, flags);
 	vector->is_ambiguous = palloc_extended(room, flags | MCXT_ALLOC_ZERO);
-	partners->values = palloc_extended(sizeof(int64) * room * ncolumns, flags);
-	partners->nulls = palloc_extended(room * ncolumns, flags);
-	if (vector->inner_keys == NULL || vector->is_ambiguous == NULL ||
-		partners->values == NULL || partners->nulls == NULL)
-		return NULL;
-
-	partners->nrows = 1;
-	partners->width = ncolumns;
-	memset(partners->values, 0, sizeof(int64) * ncolumns);
-	memset(partners->nulls, true, ncolumns);
-	return vector;
-}
-
-/* Where the caller puts the rows' columns, and rf_key_vector_find() its answers. */
-RfPartners *
-rf_key_vector_partners(RfKeyVector *vector)
-{
-	return &vector->partners;
+	return vector->inner_keys != NULL && vector->is_ambiguous != NULL ? vector : NULL;
 }
 
 /*
@@ -106,6 +86,7 @@ int32
 rf_key_vector_add(RfKeyVector *vector, const Datum *keys)
 {
 	int64 code = rf_encode(&vector->keys[0].inner, keys[0]);
+	int last = vector->rows.last;
 	int32 row;
 
 	for (int k = 1; k < vector->nkeys; k++)
@@ -113,7 +94,7 @@ rf_key_vector_add(RfKeyVector *vector, const Datum *keys)
 	row = rf_numbering_add(&vector->rows, code);
 	if (row == 0 || row > vector->most_rows)
 		return -1;
-	if (row < vector->partners.nrows)
+	if (row <= last)
 	{
 		vector->is_ambiguous[row] = vector->has_ambiguous = true;
 		return 0;
@@ -122,7 +103,7 @@ rf_key_vector_add(RfKeyVector *vector, const Datum *keys)
 	if (!vector->is_exact)
 		memcpy(vector->inner_keys + (Size) row * vector->nkeys, keys,
 			   sizeof(Datum) * vector->nkeys);
-	return vector->partners.nrows++;
+	return row;
 }
 
 static inline bool
@@ -148,9 +129,9 @@ are_equal(Key *key, Datum outer, Datum inner)
 
 /* Finds the rows by the keys' hashes, and negates the number of one whose key differs. */
 static void
-find_and_compare(RfKeyVector *vector, const RfValues *keys, const RfEntries *entries)
+find_and_compare(RfKeyVector *vector, const RfValues *keys, const RfEntries *entries,
+				 int32 *rows)
 {
-	int32 *rows = vector->partners.rows;
 	int64 codes[RF_BATCH_ROWS];
 	int i;
 
@@ -172,14 +153,15 @@ find_and_compare(RfKeyVector *vector, const RfValues *keys, const RfEntries *ent
 }
 
 /*
- * Sets the partners of the live entries, of which none is in doubt, given their keys.  If
- * any row with an equal key will do, duplicates cause no doubt.
+ * Gets the rows of the live entries, of which none is in doubt, given their keys.  If any
+ * row with an equal key will do, duplicates cause no doubt.  Returns the number of
+ * doubts.
  */
-void
+int
 rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
-				   bool any_will_do)
+				   bool any_will_do, int32 *rows)
 {
-	int32 *rows = vector->partners.rows;
+	int doubts = 0;
 	const RfEntries *entries = &work->live;
 	RfEntries present;
 	int i;
@@ -195,7 +177,7 @@ rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
 	{
 		MemoryContext old = MemoryContextSwitchTo(work->scratch);
 
-		find_and_compare(vector, keys, entries);
+		find_and_compare(vector, keys, entries, rows);
 		MemoryContextSwitchTo(old);
 	}
 
@@ -203,7 +185,11 @@ rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
 		rf_foreach_entry(i, entries)
 		{
 			if (vector->is_ambiguous[abs(rows[i])] && !(any_will_do && rows[i] > 0))
+			{
 				rf_doubt(work, i);
+				doubts++;
+			}
 			rows[i] = Max(rows[i], 0);
 		}
+	return doubts;
 }

@@ -10,10 +10,9 @@
 typedef struct RfKeyVector RfKeyVector;
 
 extern RfKeyVector *rf_key_vector_create(const List *operators, const List *collations,
-										 int ncolumns, double nrows);
-extern RfPartners *rf_key_vector_partners(RfKeyVector *vector);
+										 double nrows);
 extern int32 rf_key_vector_add(RfKeyVector *vector, const Datum *keys);
-extern void rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
-							   bool any_will_do);
+extern int rf_key_vector_find(RfKeyVector *vector, RfWork *work, const RfValues *keys,
+							  bool any_will_do, int32 *rows);
 
 #endif /* RF_KEY_VECTOR_H */

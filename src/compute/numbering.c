@@ -10,6 +10,7 @@
 #include "port/pg_bitutils.h"
 
 #include "compute/numbering.h"
+#include "compute/room.h"
 
 /* An array may span this many codes, or so many for each one that it holds. */
 #define SMALL_SPAN 16384

@@ -20,6 +20,7 @@
 
 #include "compute/arithmetic.h"
 #include "compute/decimal.h"
+#include "compute/room.h"
 #include "compute/term.h"
 #include "compute/totals.h"
 #include "spec/spec.h"

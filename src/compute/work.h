@@ -15,6 +15,7 @@
 #include "nodes/execnodes.h"
 
 #include "batch/batch.h"
+#include "compute/partners.h"
 
 /* In ascending order */
 typedef struct RfEntries
@@ -37,16 +38,6 @@ typedef struct RfValues
 	bool has_nulls; /* may be true though there are none */
 } RfValues;
 
-/* A dimension's rows, and which of them each entry has joined. */
-typedef struct RfPartners
-{
-	int nrows; /* row 0 is all NULL, and stands for no partner */
-	int width;
-	int64 *values; /* row by row */
-	bool *nulls;
-	int32 rows[RF_BATCH_ROWS];
-} RfPartners;
-
 typedef struct RfWork
 {
 	RfBatchSource *source;
@@ -67,7 +58,6 @@ extern const bool rf_no_nulls[RF_BATCH_ROWS];
 
 extern void rf_work_begin_batch(RfWork *work);
 extern void rf_work_drop_doubts(RfWork *work);
-extern bool rf_grow(void *array_pointer, int *capacity, int count, Size size);
 
 static inline void
 rf_doubt(RfWork *work, int i)
@@ -98,18 +88,5 @@ rf_entries_not_null(const RfEntries *entries, RfValues values, RfEntries *room)
 	room->count = count;
 	return room;
 }
-
-/* A Datum as a vector has it. */
-static inline int64
-rf_datum_value(Datum datum, int length)
-{
-	int spare_bits = length == 1 || length == 2 || length == 4 ? 64 - 8 * length : 0;
-
-	return (int64) ((uint64) datum << spare_bits) >> spare_bits;
-}
-
-/* As rf_grow(), which it calls only if there is no room for so many elements. */
-#define rf_make_room(array, capacity, count) \
-	((count) <= (capacity) || rf_grow(&(array), &(capacity), count, sizeof(*(array))))
 
 #endif /* RF_WORK_H */

@@ -242,11 +242,11 @@ typedef struct RfFactSpec
 	List *columns; /* the numbers that they have in its table */
 } RfFactSpec;
 
-/* A hash join above those scans.  The expressions are the join's own, over the star. */
+/* A join above those scans.  The expressions are the join's own, over the star. */
 typedef struct RfDimensionSpec
 {
-	List *columns; /* the numbers that they have in its Hash */
-	List *keys;	   /* of its outer side */
+	List *columns; /* the numbers that they have in its inner input */
+	List *keys;	   /* those that it hashes of its outer side, or a loop's parameters */
 	List *join_quals;
 	List *other_quals;
 } RfDimensionSpec;

@@ -39,7 +39,7 @@ rf_numeric_word(const char *words, int i)
 {
 	uint16 word;
 
-	memcpy(&word, words + i * sizeof(word), sizeof(word));
+	memcpy(&word, words + i * (ptrdiff_t) sizeof(word), sizeof(word));
 	return word;
 }
 

@@ -74,7 +74,7 @@ progress(const RfFact *fact, const RfBatchSource *source)
 		   fact->share * (1 - Min(source->methods->progress(source), 1));
 }
 
-/* Makes them if every join has built its table, and enough rows are to come. */
+/* Makes them if every hash join has built its table, and enough rows are to come. */
 static bool
 make_key_vectors(RfAggregateState *state, double share_done)
 {
@@ -85,8 +85,10 @@ make_key_vectors(RfAggregateState *state, double share_done)
 
 	for (int d = 0; d < state->ndimensions; d++)
 	{
-		const HashJoinState *join = state->dimensions[d].join;
+		const HashJoinState *join = (HashJoinState *) state->dimensions[d].join;
 
+		if (!IsA(join, HashJoinState))
+			continue;
 		if (!rf_hash_join_has_table(&join->js.ps))
 			return false;
 		if (!rf_hash_table_is_whole(join))
@@ -103,7 +105,16 @@ make_key_vectors(RfAggregateState *state, double share_done)
 
 	old = MemoryContextSwitchTo(state->pass_context);
 	for (int d = 0; d < state->ndimensions && ok; d++)
-		ok = rf_dimension_build(&state->dimensions[d], state->batch_econtext);
+	{
+		RfDimension *dimension = &state->dimensions[d];
+
+		if (!IsA(dimension->join, HashJoinState))
+			continue;
+		dimension->hashed =
+			rf_hashed_create((HashJoinState *) dimension->join, dimension->spec->columns,
+							 state->batch_econtext);
+		ok = dimension->hashed != NULL;
+	}
 	MemoryContextSwitchTo(old);
 	if (!ok)
 		stand_by(state, RF_NO_MEMORY);
@@ -134,6 +145,7 @@ memory_limit(void)
 	return Max(get_hash_memory_limit(), LEAST_MEMORY);
 }
 
+/* Returns NULL if memory is short. */
 static RfRound *
 begin_round(RfAggregateState *state)
 {
@@ -146,10 +158,8 @@ begin_round(RfAggregateState *state)
 										  ALLOCSET_DEFAULT_SIZES);
 	work->partners = palloc(sizeof(RfPartners *) * state->ndimensions);
 	for (int d = 0; d < state->ndimensions; d++)
-	{
-		work->partners[d] = rf_key_vector_partners(state->dimensions[d].vector);
-		rf_dimension_make_terms(&state->dimensions[d], work);
-	}
+		if (!rf_dimension_begin(&state->dimensions[d], work, d))
+			return NULL;
 	if (state->pass.mode == RF_GROUPING)
 	{
 		round->grouping = rf_grouping_create(work, state->spec.outputs);
@@ -211,23 +221,25 @@ count_doubts(const RfWork *work)
 	return count;
 }
 
-/* Returns how many entries it has put in doubt because their keys are ambiguous. */
-static int
-join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed)
+/* Counts for each entry the joins that it passes, if asked to.  False if memory is short.
+ */
+static bool
+join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed,
+				int *ambiguous)
 {
-	int ambiguous = 0;
 	int i;
 
 	if (joins_passed != NULL)
 		memset(joins_passed, 0, work->source->nselected);
 	for (int d = 0; d < state->ndimensions && work->live.count > 0; d++)
 	{
-		ambiguous += rf_dimension_join(&state->dimensions[d], work);
+		if (!rf_dimension_join(&state->dimensions[d], work, ambiguous))
+			return false;
 		if (joins_passed != NULL)
 			rf_foreach_entry(i, &work->live)
 				joins_passed[i]++;
 	}
-	return ambiguous;
+	return true;
 }
 
 /* Has EXPLAIN ANALYZE count the absorbed rows in each node that would have returned them.
@@ -243,7 +255,7 @@ count_in_nodes(const RfFact *fact, const RfWork *work, const uint8 *joins_passed
 		PlanState *node = lfirst(cell);
 		int count = 0;
 
-		joins += IsA(node, HashJoinState);
+		joins += IsA(node, HashJoinState) || IsA(node, NestLoopState);
 		for (int i = 0; i < work->source->nselected; i++)
 			count += !work->doubts[i] && joins_passed[i] >= joins;
 		InstrUpdateTupleCount(node->instrument, count);
@@ -353,34 +365,25 @@ leave_doubts(const RfWork *work, RfBatchSource *source)
 	source->nselected = count;
 }
 
-/* The "absorb" of an RfFact's sink. */
-void
-rf_absorb_batch(RfSink *sink, RfBatchSource *source)
+/* Returns false, and leaves all the rows, if memory is short. */
+static bool
+absorb(RfFact *fact, RfBatchSource *source)
 {
-	RfFact *fact = (RfFact *) sink;
 	RfAggregateState *state = fact->owner;
 	RfPass *pass = &state->pass;
-	MemoryContext old = MemoryContextSwitchTo(state->round_context);
+	RfWork *work = &pass->round->work;
 	bool is_explained = state->css.ss.ps.instrument != NULL;
 	uint8 joins_passed[RF_BATCH_ROWS];
 	int32 groups[RF_BATCH_ROWS];
-	RfWork *work;
-	int ambiguous;
+	int ambiguous = 0;
 
-	if (pass->round == NULL)
-		pass->round = begin_round(state);
-	work = &pass->round->work;
 	work->source = source;
-	work->columns = sink->columns;
+	work->columns = fact->sink.columns;
 	rf_work_begin_batch(work);
+	if (!join_dimensions(state, work, is_explained ? joins_passed : NULL, &ambiguous) ||
+		!compute(pass->round, groups))
+		return false;
 
-	ambiguous = join_dimensions(state, work, is_explained ? joins_passed : NULL);
-	if (!compute(pass->round, groups))
-	{
-		stand_by(state, RF_NO_MEMORY);
-		MemoryContextSwitchTo(old);
-		return;
-	}
 	if (ambiguous > 0)
 		fall_back(state, RF_DUPLICATE_KEYS);
 	if (is_explained && count_doubts(work) > ambiguous)
@@ -392,7 +395,22 @@ rf_absorb_batch(RfSink *sink, RfBatchSource *source)
 	pass->recent_rows += source->nselected;
 	leave_doubts(work, source);
 	pass->recent_left += source->nselected;
-	if (!pass->ends_round)
+	return true;
+}
+
+/* The "absorb" of an RfFact's sink. */
+void
+rf_absorb_batch(RfSink *sink, RfBatchSource *source)
+{
+	RfFact *fact = (RfFact *) sink;
+	RfAggregateState *state = fact->owner;
+	MemoryContext old = MemoryContextSwitchTo(state->round_context);
+
+	if (state->pass.round == NULL)
+		state->pass.round = begin_round(state);
+	if (state->pass.round == NULL || !absorb(fact, source))
+		stand_by(state, RF_NO_MEMORY);
+	else if (!state->pass.ends_round)
 		review(state, progress(fact, source));
 	MemoryContextSwitchTo(old);
 }

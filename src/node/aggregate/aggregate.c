@@ -2,7 +2,7 @@
  * aggregate.c
  *	  The RuntimeFilterAggregate node.
  *
- * It sits above a *star*: the scans of a fact table, and a chain of hash joins that have
+ * It sits above a *star*: the scans of a fact table, and a chain of joins that have
  * those on their outer side.  The scans offer it their batches, which absorb.c joins and
  * groups without the joins' help.  It returns the groups, and every row that has come
  * through the joins after all.  An Agg of PostgreSQL's combines them.
@@ -21,6 +21,7 @@
 #include "node/aggregate/aggregate.h"
 #include "node/aggregate/aggregate_explain.h"
 #include "node/aggregate/row_maker.h"
+#include "node/build/build_state.h"
 #include "node/scan/scan.h"
 #include "node/wrapper.h"
 
@@ -109,51 +110,65 @@ add_fact(RfAggregateState *state, List *nodes)
 	}
 }
 
-/* Finds the joins and the scans at or below a node, given those above it. */
+/* Finds the scans at or below a node, given the nodes above it. */
 static void
-find_star(RfAggregateState *state, PlanState *node, const List *above, List **joins)
+find_facts(RfAggregateState *state, PlanState *node, const List *above)
 {
 	List *nodes = lcons(node, list_copy(above));
 
 	check_stack_depth();
 
-	if (IsA(node, HashJoinState))
-		*joins = lcons(node, *joins);
-	if (IsA(node, HashJoinState) ||
-		(IsA(node, ResultState) && outerPlanState(node) != NULL))
-		find_star(state, outerPlanState(node), nodes, joins);
-	else if (rf_is_provided_by(node, RF_SCAN_NAME))
+	if (rf_is_provided_by(node, RF_SCAN_NAME))
 		add_fact(state, nodes);
 	else if (IsA(node, AppendState))
 		for (int i = 0; i < ((AppendState *) node)->as_nplans; i++)
-		{
-			PlanState *member = ((AppendState *) node)->appendplans[i];
+			find_facts(state, ((AppendState *) node)->appendplans[i], nodes);
+}
 
-			if (!IsA(member, HashJoinState) && !IsA(member, ResultState))
-				find_star(state, member, nodes, joins);
+static bool
+is_watcher(const PlanState *node)
+{
+	return rf_is_provided_by(node, RF_BUILD_NAME) &&
+		   ((const RfBuildState *) node)->spec.mode == RF_BUILD_ON_DEMAND;
+}
+
+/* Returns false if the joins are not those of the spec. */
+static bool
+find_star(RfAggregateState *state)
+{
+	int d = list_length(state->spec.dimensions);
+	PlanState *node = outerPlanState(state);
+	List *nodes = NIL;
+
+	state->ndimensions = d;
+	state->dimensions = palloc0(sizeof(RfDimension) * d);
+	for (; outerPlanState(node) != NULL; node = outerPlanState(node))
+	{
+		if ((IsA(node, HashJoinState) || IsA(node, NestLoopState)) && d-- > 0)
+		{
+			state->dimensions[d].spec = list_nth(state->spec.dimensions, d);
+			state->dimensions[d].join = (JoinState *) node;
+			if (is_watcher(outerPlanState(node)))
+				state->dimensions[d].trigger =
+					&((RfBuildState *) outerPlanState(node))->trigger;
 		}
+		else if (!IsA(node, ResultState) && !is_watcher(node))
+			return false;
+		nodes = lcons(node, nodes);
+	}
+	find_facts(state, node, nodes);
+	return d == 0;
 }
 
 /* If another extension has changed the plan since, all rows come through the input. */
 static void
 connect_star(RfAggregateState *state)
 {
-	List *joins = NIL;
 	double rows = 0;
 	ListCell *cell;
 
-	find_star(state, outerPlanState(state), NIL, &joins);
-	if (list_length(joins) != list_length(state->spec.dimensions))
+	if (!find_star(state) || !rf_may_aggregate())
 		return;
-
-	state->ndimensions = list_length(joins);
-	state->dimensions = palloc0(sizeof(RfDimension) * state->ndimensions);
-	for (int d = 0; d < state->ndimensions; d++)
-	{
-		state->dimensions[d].spec = list_nth(state->spec.dimensions, d);
-		state->dimensions[d].join = list_nth(joins, d);
-	}
-
 	foreach(cell, state->facts)
 		rows += ((RfFact *) lfirst(cell))->share;
 	foreach(cell, state->facts)
@@ -161,8 +176,7 @@ connect_star(RfAggregateState *state)
 		RfFact *fact = lfirst(cell);
 
 		fact->share /= rows;
-		if (rf_may_aggregate())
-			rf_scan_feed(linitial(fact->nodes), &fact->sink);
+		rf_scan_feed(linitial(fact->nodes), &fact->sink);
 	}
 }
 

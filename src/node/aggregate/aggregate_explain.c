@@ -91,7 +91,15 @@ deparse(Plan *plan, Node *expr, List *ancestors, ExplainState *es)
 							  es->verbose || list_length(es->rtable) > 1, false);
 }
 
-/* The key of each, from the lowest join up. */
+static char *
+deparse_key(Plan *plan, List *exprs, List *ancestors, ExplainState *es)
+{
+	char *key = deparse(plan, (Node *) exprs, ancestors, es);
+
+	return list_length(exprs) > 1 ? psprintf("(%s)", key) : key;
+}
+
+/* From the lowest join up: the key that is hashed, or the one that is looked up. */
 static List *
 list_dimensions(Plan *plan, List *ancestors, ExplainState *es)
 {
@@ -99,14 +107,19 @@ list_dimensions(Plan *plan, List *ancestors, ExplainState *es)
 
 	for (; plan != NULL; plan = outerPlan(plan))
 	{
+		List *params = NIL;
+		ListCell *cell;
+
+		foreach(cell, IsA(plan, NestLoop) ? ((NestLoop *) plan)->nestParams : NIL)
+			params = lappend(params, lfirst_node(NestLoopParam, cell)->paramval);
+		if (params != NIL)
+			keys = lcons(deparse_key(plan, params, ancestors, es), keys);
+
 		ancestors = lcons(plan, list_copy(ancestors));
 		if (IsA(plan, HashJoin))
-		{
-			List *exprs = ((Hash *) innerPlan(plan))->hashkeys;
-			char *key = deparse(innerPlan(plan), (Node *) exprs, ancestors, es);
-
-			keys = lcons(list_length(exprs) > 1 ? psprintf("(%s)", key) : key, keys);
-		}
+			keys = lcons(deparse_key(innerPlan(plan),
+									 ((Hash *) innerPlan(plan))->hashkeys, ancestors, es),
+						 keys);
 	}
 	return keys;
 }

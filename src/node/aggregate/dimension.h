@@ -1,30 +1,31 @@
 /*
  * dimension.h
- *	  Doing the work of one hash join for a batch.
+ *	  Doing the work of one join for a batch.
  */
 #ifndef RF_DIMENSION_H
 #define RF_DIMENSION_H
 
-#include "compute/key_vector.h"
+#include "node/aggregate/hashed.h"
+#include "node/aggregate/lookups.h"
 #include "spec/spec.h"
 
 typedef struct RfDimension
 {
 	const RfDimensionSpec *spec;
-	HashJoinState *join;
+	JoinState *join;
+	RfTrigger *trigger; /* if the join is a loop that may get a filter on demand */
 
-	/* For as long as the join has its table */
-	RfKeyVector *vector;
-	MinimalTuple *tuples; /* by row, if the join returns those that have no partner */
+	RfHashed *hashed; /* for as long as a hash join has its table */
 
-	/* For as long as an RfWork lasts; lists of terms */
-	List *keys;
+	/* For as long as an RfWork lasts */
+	RfLookups *lookups; /* for a nested loop */
+	RfPartners *partners;
+	List *keys; /* these are of terms */
 	List *join_quals;
 	List *other_quals;
 } RfDimension;
 
-extern bool rf_dimension_build(RfDimension *dimension, ExprContext *econtext);
-extern void rf_dimension_make_terms(RfDimension *dimension, RfWork *work);
-extern int rf_dimension_join(RfDimension *dimension, RfWork *work);
+extern bool rf_dimension_begin(RfDimension *dimension, RfWork *work, int number);
+extern bool rf_dimension_join(RfDimension *dimension, RfWork *work, int *ambiguous);
 
 #endif /* RF_DIMENSION_H */

@@ -52,4 +52,13 @@ rf_trigger_count(RfTrigger *trigger, const PlanState *loop)
 	trigger->miss_buffers += rf_buffer_clock() - trigger->last_row;
 }
 
+/* The same for a lookup that another node has made for the loop, from that time on. */
+static inline void
+rf_trigger_count_lookup(RfTrigger *trigger, bool has_matched, int64 start)
+{
+	trigger->rows++;
+	trigger->misses += !has_matched;
+	trigger->miss_buffers += has_matched ? 0 : rf_buffer_clock() - start;
+}
+
 #endif /* RF_ON_DEMAND_TRIGGER_H */

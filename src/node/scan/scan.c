@@ -406,9 +406,9 @@ feed_sink(RfScanState *state)
 		if (source->nselected > 0)
 			return true;
 
-		/* The batch counts as a fetch, as there may be no other. */
+		/* There may be no fetch to count until the end. */
 		CHECK_FOR_INTERRUPTS();
-		if (!prepare_fetch(state))
+		if (state->until_poll > 0 && !poll_filters(state))
 			return false;
 	}
 	return false;

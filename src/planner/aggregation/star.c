@@ -2,7 +2,7 @@
  * star.c
  *	  Finding a star, and putting expressions in terms of its tables.
  *
- * A *star* is the scans of a fact table, and any hash joins that have them on the outer
+ * A *star* is the scans of a fact table, and any joins that have them on the outer
  * side.  The inner side of each join is a *dimension*, whatever plan makes it.  To
  * *flatten* an expression is to put it in terms of the columns of those.
  *
@@ -181,7 +181,7 @@ can_be_bypassed(const RfNode *node)
 }
 
 static bool
-is_dimension_join(const HashJoin *join)
+suits_key_vector(const HashJoin *join)
 {
 	JoinType jointype = join->join.jointype;
 	RfKeyType outer;
@@ -196,6 +196,35 @@ is_dimension_join(const HashJoin *join)
 	return list_length(join->hashoperators) <= RF_MAX_COLUMNS &&
 		   rf_is_computable((Expr *) ((Hash *) innerPlan(join))->hashkeys, &steps) &&
 		   jointype != JOIN_RIGHT_ANTI && jointype != JOIN_RIGHT_SEMI;
+}
+
+/*
+ * The loop must want one row for each set of parameters.  If it has a condition of its
+ * own, a second is asked for all the same, which it might not have done.
+ */
+static bool
+suits_lookups(RfNode *node)
+{
+	const NestLoop *loop = (NestLoop *) node->plan;
+	RfNode *inner = rf_child(node, RF_INNER);
+
+	return loop->nestParams != NIL && list_length(loop->nestParams) <= RF_MAX_COLUMNS &&
+		   (loop->join.inner_unique || loop->join.jointype == JOIN_SEMI ||
+			loop->join.jointype == JOIN_ANTI) &&
+		   (loop->join.joinqual == NIL ||
+			(inner->plan->plan_rows <= 1 &&
+			 !rf_subtree_can_fail(node->planner, inner, true)));
+}
+
+/* Is it a join or a projection of the kinds that a star has? */
+static bool
+is_link(RfNode *node)
+{
+	if (IsA(node->plan, HashJoin))
+		return suits_key_vector((HashJoin *) node->plan);
+	if (IsA(node->plan, NestLoop))
+		return suits_lookups(node);
+	return IsA(node->plan, Result) && node->children != NIL && node->plan->qual == NIL;
 }
 
 /* Nothing evaluates what a lower node projects unless it is needed, so it must not fail.
@@ -225,6 +254,19 @@ find_scans(RfStar *star, RfNode *node)
 	}
 }
 
+static List *
+outer_keys(const Plan *join)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	if (IsA(join, HashJoin))
+		return ((const HashJoin *) join)->hashkeys;
+	foreach(cell, ((const NestLoop *) join)->nestParams)
+		keys = lappend(keys, lfirst_node(NestLoopParam, cell)->paramval);
+	return keys;
+}
+
 static void
 describe_dimensions(RfStar *star)
 {
@@ -234,12 +276,12 @@ describe_dimensions(RfStar *star)
 	for (int d = 0; d < list_length(star->joins); d++)
 	{
 		const RfNode *node = list_nth(star->joins, d);
-		const HashJoin *join = (HashJoin *) node->plan;
 		RfDimensionSpec *dimension = list_nth(star->spec.dimensions, d);
 
-		dimension->keys = (List *) flatten_in(star, node, (Node *) join->hashkeys);
+		dimension->keys =
+			(List *) flatten_in(star, node, (Node *) outer_keys(node->plan));
 		dimension->join_quals =
-			(List *) flatten_in(star, node, (Node *) join->join.joinqual);
+			(List *) flatten_in(star, node, (Node *) ((Join *) node->plan)->joinqual);
 		dimension->other_quals =
 			(List *) flatten_in(star, node, (Node *) node->plan->qual);
 	}
@@ -251,18 +293,12 @@ rf_find_star(RfNode *top)
 {
 	RfStar star = {.top = top, .fact = top};
 
-	while (IsA(star.fact->plan, HashJoin) ||
-		   (IsA(star.fact->plan, Result) && star.fact->children != NIL))
+	for (; is_link(star.fact); star.fact = rf_child(star.fact, RF_OUTER))
 	{
-		RfNode *node = star.fact;
-
-		if (!can_be_bypassed(node) || !is_projection_safe(&star, node) ||
-			(IsA(node->plan, HashJoin) ? !is_dimension_join((HashJoin *) node->plan) :
-										 node->plan->qual != NIL))
+		if (!can_be_bypassed(star.fact) || !is_projection_safe(&star, star.fact))
 			return NULL;
-		if (IsA(node->plan, HashJoin))
-			star.joins = lcons(node, star.joins);
-		star.fact = rf_child(node, RF_OUTER);
+		if (rf_is_join(star.fact->plan))
+			star.joins = lcons(star.fact, star.joins);
 	}
 
 	find_scans(&star, star.fact);
