@@ -18,6 +18,10 @@
 #define MOST_DIGITS 6
 #define SHORT_DIGITS 3
 
+/* In bytes; and in place of the scale of one of its values */
+#define SMALL_DICTIONARY 1024
+#define UNREAD PG_UINT8_MAX
+
 const int64 rf_powers_of_ten[19] = {1,
 									10,
 									100,
@@ -95,15 +99,24 @@ static const uint64 factors[] = {FIFTH_8 * FIFTH_2 * FIFTH,
 								 100000,
 								 1000000};
 
+/* In place of a digit that a numeric lacks, this reads the word before the first. */
+static inline uint64
+digit_or_zero(const RfNumeric *parts, int digit)
+{
+	int has_digit = -(digit < parts->ndigits);
+
+	return rf_numeric_digit(parts, digit | ~has_digit) & has_digit;
+}
+
 /*
- * The same for one that has a short header and at most three digits, as amounts of money
- * do.  How many is not predictable, so this has no branch on that.
+ * As rf_read_decimal(), for one that has a short header and at most three digits, as
+ * amounts of money do.  How many is not predictable, so this has no branch on that.
  */
 static inline bool
 read_short_decimal(const void *address, int64 *value, uint8 *scale)
 {
 	RfNumeric parts;
-	uint64 integer = 0;
+	uint64 integer;
 	int exponent;
 
 	if (!VARATT_IS_1B(address) || VARATT_IS_1B_E(address))
@@ -115,19 +128,46 @@ read_short_decimal(const void *address, int64 *value, uint8 *scale)
 		(Size) (exponent - LEAST_EXPONENT) >= lengthof(factors))
 		return false;
 
-	/* In place of a digit that it lacks, this reads the word before them and ignores it.
-	 */
-	for (int digit = 0; digit < SHORT_DIGITS; digit++)
-	{
-		int has_digit = -(digit < parts.ndigits);
-
-		integer = integer * RF_NUMERIC_BASE +
-				  (rf_numeric_digit(&parts, digit | ~has_digit) & has_digit);
-	}
+	integer = digit_or_zero(&parts, 0) * RF_NUMERIC_BASE * RF_NUMERIC_BASE +
+			  digit_or_zero(&parts, 1) * RF_NUMERIC_BASE + digit_or_zero(&parts, 2);
 	integer = (integer >> Max(-exponent, 0)) * factors[exponent - LEAST_EXPONENT];
 	*value = (int64) ((integer ^ -(uint64) parts.is_negative) + parts.is_negative);
 	*scale = (uint8) parts.scale;
 	return true;
+}
+
+static inline bool
+read_decimal(int64 address, int64 *value, uint8 *scale)
+{
+	return likely(read_short_decimal(DatumGetPointer((Datum) address), value, scale)) ||
+		   rf_read_decimal((Datum) address, value, scale);
+}
+
+/* Reads each value of a cached column's small dictionary once. */
+static void
+read_by_dictionary(RfWork *work, const RfVector *column, const RfEntries *entries,
+				   RfValues decimals)
+{
+	int64 values[SMALL_DICTIONARY];
+	uint8 scales[SMALL_DICTIONARY];
+	int64 first = column->dictionary;
+	int i;
+
+	memset(scales, UNREAD, column->dictionary_size);
+	rf_foreach_entry(i, entries)
+	{
+		int64 place = column->values[i] - first;
+
+		if (unlikely(scales[place] == UNREAD) &&
+			!rf_read_decimal((Datum) column->values[i], &values[place], &scales[place]))
+		{
+			scales[place] = UNREAD;
+			rf_doubt(work, i);
+			continue;
+		}
+		decimals.values[i] = values[place];
+		decimals.scales[i] = scales[place];
+	}
 }
 
 /* Fills in the values and scales of some entries' decimals, or puts them in doubt. */
@@ -135,19 +175,18 @@ void
 rf_read_decimals(RfWork *work, RfValues numerics, const RfEntries *entries,
 				 RfValues decimals)
 {
+	uint32 size = numerics.column != NULL ? numerics.column->dictionary_size : 0;
+	RfEntries present;
 	int i;
 
-	rf_foreach_entry(i, entries)
-	{
-		const void *address = DatumGetPointer((Datum) numerics.values[i]);
-
-		if (!numerics.nulls[i] &&
-			unlikely(
-				!read_short_decimal(address, &decimals.values[i], &decimals.scales[i])) &&
-			!rf_read_decimal((Datum) numerics.values[i], &decimals.values[i],
-							 &decimals.scales[i]))
-			rf_doubt(work, i);
-	}
+	entries = rf_entries_not_null(entries, numerics, &present);
+	if (size > 0 && size <= SMALL_DICTIONARY && size <= 2 * (uint32) entries->count)
+		read_by_dictionary(work, numerics.column, entries, decimals);
+	else
+		rf_foreach_entry(i, entries)
+			if (!read_decimal(numerics.values[i], &decimals.values[i],
+							  &decimals.scales[i]))
+				rf_doubt(work, i);
 }
 
 /* The numeric that has these digits and this display scale. */

@@ -122,6 +122,7 @@ read_fact_column(RfWork *work, RfTerm *term)
 	AttrNumber column =
 		(AttrNumber) list_nth_int(work->columns, ((Var *) term->expr)->varattno - 1);
 	RfVector *vector = &term->vector;
+	RfValues values;
 	int i;
 
 	work->source->methods->read_column(work->source, column, vector);
@@ -131,7 +132,9 @@ read_fact_column(RfWork *work, RfTerm *term)
 		rf_foreach_in_mask(i, &vector->nulls, vector->count)
 			term->nulls[i] = true;
 	}
-	return own_values(term, vector->has_nulls);
+	values = own_values(term, vector->has_nulls);
+	values.column = vector;
+	return values;
 }
 
 static RfValues

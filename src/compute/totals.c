@@ -99,6 +99,18 @@ rf_totals_create(RfWork *work, const List *measures)
 	return totals;
 }
 
+/* A quick test that is enough for most batches, whatever the scales. */
+static bool
+are_small(const int64 *values, const RfEntries *entries)
+{
+	uint64 bits = 0;
+	int i;
+
+	rf_foreach_entry(i, entries)
+		bits |= (uint64) (values[i] ^ (values[i] >> 63));
+	return bits < (uint64) rf_powers_of_ten[MOST_WHOLE_DIGITS] - 1;
+}
+
 static void
 doubt_great_values(const Measure *measure, RfWork *work)
 {
@@ -113,7 +125,8 @@ doubt_great_values(const Measure *measure, RfWork *work)
 				!values.nulls[i])
 				rf_doubt(work, i);
 	}
-	else if (measure->type == NUMERICOID && measure->kind == RF_SUM)
+	else if (measure->type == NUMERICOID && measure->kind == RF_SUM &&
+			 !are_small(values.values, &work->live))
 		rf_foreach_entry(i, &work->live)
 		{
 			int64 value = values.values[i];

@@ -35,7 +35,8 @@ typedef struct RfValues
 	int64 *values; /* as in an RfVector, but anything for a NULL */
 	uint8 *scales; /* if they are decimals */
 	const bool *nulls;
-	bool has_nulls; /* may be true though there are none */
+	bool has_nulls;			/* may be true though there are none */
+	const RfVector *column; /* that they are the values of, or NULL */
 } RfValues;
 
 typedef struct RfWork

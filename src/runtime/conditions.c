@@ -135,6 +135,14 @@ rf_conditions_create(PlanState *node, const List *vector_quals, RfBatchSource *s
 	return conditions;
 }
 
+/* Tells the steps that a row which they settle need not be put in a slot at all. */
+void
+rf_conditions_spare_slots(RfConditions *conditions)
+{
+	for (int i = 0; i < conditions->nsteps; i++)
+		conditions->steps[i].step.saving_if_kept = conditions->steps[i].step.saving;
+}
+
 /* Must be called before each pass, in which parameters may have new values. */
 void
 rf_conditions_restart(RfConditions *conditions)

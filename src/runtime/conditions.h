@@ -40,6 +40,7 @@ typedef struct RfConditions
 extern List *rf_vector_quals(const List *quals, const RfScanSpec *spec, bool may_suspend);
 extern RfConditions *rf_conditions_create(PlanState *node, const List *vector_quals,
 										  RfBatchSource *source);
+extern void rf_conditions_spare_slots(RfConditions *conditions);
 extern void rf_conditions_restart(RfConditions *conditions);
 extern int rf_conditions_count_bound(RfConditions *conditions);
 extern void rf_conditions_begin_batch(RfConditions *conditions);

@@ -32,11 +32,12 @@ IDIOMS = (BY_FUNCTION, BY_BOUNDS, BY_FORMULA, BY_TOP_N, BY_UNION, BY_PARTNERS, B
           INDEX_KEYS)
 GROUPED = "grouped rows in batches"
 GROUPED_JOIN = "did so across a join"
+GROUPED_LOOP = "did so across a nested loop"
 GROUPED_IN_PARALLEL = "did so in a parallel plan"
 ONLY_JOINED = "joined rows in batches without grouping them"
 FALLBACKS = {reason: f"fell back for {reason}" for reason in (
     "duplicate keys", "unusual values", "hash join in batches", "groups exceed work_mem")}
-AGGREGATION = (GROUPED, GROUPED_JOIN, GROUPED_IN_PARALLEL, ONLY_JOINED, *FALLBACKS.values())
+AGGREGATION = (GROUPED, GROUPED_JOIN, GROUPED_LOOP, GROUPED_IN_PARALLEL, ONLY_JOINED, *FALLBACKS.values())
 EFFECTS = (AT_WORK, REMOVED_ROWS, PRUNED, SKIPPED_BLOCKS, ON_VECTORS, RECHECKED, PARALLEL, PARALLEL_REMOVED,
            SENT, ON_DEMAND, ON_DEMAND_ADAPTIVE, CACHE_AT_WORK, FROM_CACHE, SKIPPED_ZONES, *IDIOMS,
            *AGGREGATION)
@@ -72,6 +73,7 @@ def _aggregation(plan: Plan) -> set[str]:
     for node in custom_nodes(plan, AGGREGATE):
         grouped = node["Rows Grouped"] > 0
         seen = {GROUPED: grouped, GROUPED_JOIN: grouped and node["Dimensions"],
+                GROUPED_LOOP: grouped and any(child["Node Type"] == "Nested Loop" for child in node["Plans"]),
                 GROUPED_IN_PARALLEL: grouped and node["Parallel Aware"], ONLY_JOINED: node["Rows Only Joined"],
                 **{effect: reason in node["Fallback"] for reason, effect in FALLBACKS.items()}}
         found |= {effect for effect, is_there in seen.items() if is_there}

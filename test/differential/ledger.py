@@ -36,7 +36,7 @@ _MEASURES = {
 
 # Ways to spell an account's number; each is a column of both tables.
 KEYS = {"id": "{}::int4", "sparse": "{}::int8 * 1000000007", "code": "'a' || {}", "padded": "{}::char(6)",
-        "token": "md5({}::text)::uuid", "amount": "round({0} / 2.0, 1 + {0} % 2 + i % 2)"}
+        "token": "md5({}::text)::uuid", "amount": "round({0} / 2.0, 1 + abs(i) % 2)"}
 
 
 def create_ledger(dice: Dice) -> list[str]:
@@ -81,7 +81,9 @@ def _dimensions(dice: Dice) -> list[str]:
             "CREATE TABLE branch AS SELECT i AS id, 'region ' || i / 2 AS region, i * 50 AS quota "
             "FROM generate_series(0, 4) i",
             "CREATE TABLE tagging AS SELECT i * i % 83 AS account, i % 3 AS tag "
-            f"FROM generate_series(1, {dice.choice([20, 60])}) i"]
+            f"FROM generate_series(1, {dice.choice([20, 60])}) i",
+            *(f"CREATE {'UNIQUE' * (number == 'i')} INDEX ON account ({name})" for name in dice.some(list(KEYS), 4)),
+            "CREATE UNIQUE INDEX ON branch (id)", "CREATE INDEX ON tagging (account)"]
 
 
 def _partitions(dice: Dice, columns: list[str]) -> list[str]:

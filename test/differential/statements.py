@@ -59,7 +59,7 @@ def _case(scope: Scope, form: Callable[[Scope], Case]) -> Case:
     repeated = form in (_rescanned, _prepared, _pausing, _measuring) or "LATERAL" in case.explained
     parallel = dice.chance(0.04 if repeated or len(scope.tables) > 4 else 0.16)
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
-    if scope.lookups and form is not _aggregating:
+    if scope.lookups:
         planner = favouring_lookups(planner, scope.pairs)
     elif (scope.stars and dice.chance(0.7)) or form is _aggregating:
         planner = favouring_hash_joins(planner)
@@ -239,7 +239,8 @@ def _aggregating(scope: Scope) -> Case:
     else:
         query = aggregates.over_relation(tree(scope, dice.randint(0, 3)))
     query = scope.with_clause() + query
-    scope.pairs += 500000
+    scope.lookups = not scope.tables and dice.chance(0.25)
+    scope.pairs += 200000
     planner: Settings = {"timezone": dice.choice(["UTC", "Pacific/Apia", "Europe/London", "Asia/Kathmandu"])}
     if dice.chance(0.15):
         planner.update(work_mem="64kB", hash_mem_multiplier=1)

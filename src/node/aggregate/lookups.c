@@ -28,6 +28,11 @@ struct RfLookups
 	RfGrouping *keys;
 	int capacity;
 	int32 *answers; /* by the number of a key */
+
+	/* In the current batch: lookups that have found nothing, and the buffers that they
+	 * read */
+	int new_misses;
+	int64 miss_buffers;
 };
 
 /* The keys are the values of the loop's parameters.  The trigger may be NULL. */
@@ -92,10 +97,12 @@ look_up(RfLookups *lookups, const RfValues *keys, int i, bool first_will_do)
 	CHECK_FOR_INTERRUPTS();
 	rescan(lookups->loop, keys, i);
 	slot = fetch(inner);
-	if (lookups->trigger != NULL)
-		rf_trigger_count_lookup(lookups->trigger, slot != NULL, start);
 	if (slot == NULL)
+	{
+		lookups->new_misses++;
+		lookups->miss_buffers += rf_buffer_clock() - start;
 		return NO_ROW;
+	}
 	row = rf_partners_add(lookups->partners, slot, true);
 	return first_will_do || fetch(inner) == NULL ? row : SEVERAL_ROWS;
 }
@@ -110,6 +117,7 @@ rf_lookups_find(RfLookups *lookups, RfWork *work, const RfValues *keys,
 				bool first_will_do, int *ambiguous)
 {
 	int32 *rows = lookups->partners->rows;
+	int misses = 0;
 	int i;
 
 	if (!rf_grouping_assign(lookups->keys, work, &work->live, rows) ||
@@ -118,6 +126,7 @@ rf_lookups_find(RfLookups *lookups, RfWork *work, const RfValues *keys,
 		return false;
 	rf_work_drop_doubts(work);
 
+	lookups->miss_buffers = lookups->new_misses = 0;
 	rf_foreach_entry(i, &work->live)
 	{
 		int32 *answer = &lookups->answers[rows[i]];
@@ -130,7 +139,11 @@ rf_lookups_find(RfLookups *lookups, RfWork *work, const RfValues *keys,
 			rf_doubt(work, i);
 			++*ambiguous;
 		}
+		misses += *answer == NO_ROW;
 		rows[i] = Max(*answer, 0);
 	}
+	if (lookups->trigger != NULL)
+		rf_trigger_count_batch(lookups->trigger, &lookups->loop->js.ps, work->live.count,
+							   misses, lookups->new_misses, lookups->miss_buffers);
 	return true;
 }

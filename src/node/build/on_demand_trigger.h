@@ -52,13 +52,27 @@ rf_trigger_count(RfTrigger *trigger, const PlanState *loop)
 	trigger->miss_buffers += rf_buffer_clock() - trigger->last_row;
 }
 
-/* The same for a lookup that another node has made for the loop, from that time on. */
+/*
+ * The same for some rows that another node has joined for the loop.  That has looked up
+ * in vain only those of the misses whose keys were new, and read so many buffers for
+ * them. The others count for what they would have cost the loop.
+ */
 static inline void
-rf_trigger_count_lookup(RfTrigger *trigger, bool has_matched, int64 start)
+rf_trigger_count_batch(RfTrigger *trigger, const PlanState *loop, int rows, int misses,
+					   int new_misses, int64 buffers)
 {
-	trigger->rows++;
-	trigger->misses += !has_matched;
-	trigger->miss_buffers += has_matched ? 0 : rf_buffer_clock() - start;
+	int repeated = misses - new_misses;
+
+	trigger->is_memoized = IsA(innerPlanState(loop), MemoizeState);
+	trigger->rows += rows;
+	trigger->misses += new_misses;
+	trigger->miss_buffers += buffers;
+	if (trigger->is_memoized)
+		trigger->cached_misses += repeated;
+	else
+		trigger->miss_buffers +=
+			repeated * trigger->miss_buffers / Max(trigger->misses, 1);
+	trigger->misses += repeated;
 }
 
 #endif /* RF_ON_DEMAND_TRIGGER_H */

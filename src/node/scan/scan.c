@@ -231,8 +231,12 @@ start_table_scan(RfScanState *state)
 	ListCell *cell;
 
 	if (state->table_scan == NULL)
+	{
 		state->table_scan = rf_table_scan_begin(node, rf_scan_vector_quals(state),
 												&request, state->is_adaptive);
+		if (state->sink != NULL)
+			rf_conditions_spare_slots(state->table_scan->conditions);
+	}
 	state->table_scan->goes_on = between_batches;
 	rf_table_scan_start(state->table_scan);
 
