@@ -1,5 +1,7 @@
 """Seeded property tests of src/filter, through the module in test/filters."""
 
+import random
+import sys
 import unittest
 from contextlib import ExitStack
 from itertools import product
@@ -152,6 +154,24 @@ class FilterTest(unittest.TestCase):
                 unnest('{{t, f}}'::bool[]) portable
         """)
         self.assertEqual(verdicts, ["t"])
+
+    def test_narrow_codes_are_selected_without_being_widened(self) -> None:
+        dice = random.Random(1)
+        for _ in range(300):
+            width, span = dice.choice([1, 2, 4]), dice.choice([0, 7, 30, 511])
+            most = 256 ** width - 1
+            base = dice.choice([-2 ** 63 + 600, -300, 0, 2 ** 63 - 2 ** 33])
+            low = dice.choice([-600, -5, 0, 100, most - 3, 2 ** 32])
+            near = dice.choice([0.02, 0.9])
+            distances = [(low + dice.randint(-2, span + 2)) & most if dice.random() < near
+                         else dice.randint(0, most) for _ in range(dice.choice([0, 7, 8, 301]))]
+            bits = dice.randbytes(span // 8 + 1)
+            expected = [place for place, bit in enumerate(distance - low for distance in distances)
+                        if 0 <= bit <= span and bits[bit // 8] >> bit % 8 & 1]
+            packed = b"".join(distance.to_bytes(width, sys.byteorder) for distance in distances)
+            self.assertEqual(self.session.run(
+                f"SELECT distances_in_bitmap('\\x{packed.hex()}', {width}, {base}, '\\x{bits.hex()}', "
+                f"'{base + low}', {span}) = ARRAY{expected}::int8[]"), ["t"])
 
     def test_both_widening_kernels_add_the_base(self) -> None:
         verdicts = self.session.run(f"""

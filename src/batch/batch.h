@@ -18,6 +18,7 @@
 
 #include "batch/vector.h"
 #include "batch/zone.h"
+#include "filter/exact.h"
 #include "filter/key.h"
 
 typedef struct RfBatchSource RfBatchSource;
@@ -61,6 +62,12 @@ typedef struct RfSourceMethods
 	 */
 	bool (*read_codes)(RfBatchSource *source, AttrNumber column, RfEncoding encoding,
 					   RfVector *vector);
+
+	/*
+	 * Optional.  Narrows the selection to the rows in which a prepared column of integers
+	 * is in a bitmap, unless it returns false because that is no quicker than reading it.
+	 */
+	bool (*keep_in_bitmap)(RfBatchSource *source, AttrNumber column, RfBitmap bitmap);
 
 	/*
 	 * Puts a selected row in the scan's slot, which has TTSOpsBufferHeapTuple.  That

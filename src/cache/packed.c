@@ -82,3 +82,30 @@ rf_packed_read(const RfPacked *packed, int first, const uint16 *rows, int nrows,
 	else
 		rf_mask_fill(&vector->nulls, nrows, false);
 }
+
+/*
+ * Narrows such rows to those whose values are in a bitmap.  Returns false, and does
+ * nothing, unless they are all the first so many and their distances are narrow.
+ */
+bool
+rf_packed_select(const RfPacked *packed, int first, RfBitmap bitmap, uint16 *rows,
+				 int *nrows)
+{
+	RfNarrowCodes codes = {(const char *) packed->distances +
+							   (Size) first * packed->width,
+						   packed->width, packed->base};
+	int count;
+
+	if (!packed->by_value || packed->width == 0 || packed->width == sizeof(uint64) ||
+		rows[*nrows - 1] != *nrows - 1)
+		return false;
+	count = rf_exact_select_narrow(bitmap, codes, rows, *nrows);
+
+	*nrows = packed->nulls != NULL ? 0 : count;
+	for (int i = 0; packed->nulls != NULL && i < count; i++)
+	{
+		rows[*nrows] = rows[i];
+		*nrows += !rf_packed_is_null(packed, first + rows[i]);
+	}
+	return true;
+}

@@ -11,6 +11,7 @@
 #define RF_PACKED_H
 
 #include "batch/vector.h"
+#include "filter/exact.h"
 
 /* Describes the data, which is the distances, a bitmap of NULLs, and the dictionary. */
 typedef struct RfPacking
@@ -36,6 +37,8 @@ typedef struct RfPacked
 
 extern void rf_packed_read(const RfPacked *packed, int first, const uint16 *rows,
 						   int nrows, RfVector *vector);
+extern bool rf_packed_select(const RfPacked *packed, int first, RfBitmap bitmap,
+							 uint16 *rows, int *nrows);
 
 static inline RfPacked
 rf_packed_open(const RfPacking *packing, const char *data)

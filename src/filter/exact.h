@@ -15,6 +15,16 @@ typedef struct RfBitmap
 	uint32 span;
 } RfBitmap;
 
+/* Codes as their distances from a base, which are unsigned and 1, 2 or 4 bytes wide. */
+typedef struct RfNarrowCodes
+{
+	const void *distances;
+	int width;
+	int64 base;
+} RfNarrowCodes;
+
+extern int rf_exact_select_narrow(RfBitmap bitmap, RfNarrowCodes codes, uint16 *rows,
+								  int nrows);
 extern int rf_exact_select_portable(RfBitmap bitmap, const int64 *codes, uint16 *rows,
 									int nrows, RfPacer pacer);
 extern int rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows,

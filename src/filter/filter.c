@@ -13,7 +13,6 @@
 
 #include "base/compat.h"
 #include "filter/bloom.h"
-#include "filter/exact.h"
 #include "filter/filter.h"
 #include "filter/hash.h"
 
@@ -190,8 +189,9 @@ select_range(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows, RfPa
 	return kept;
 }
 
-static inline RfBitmap
-bitmap_of(const RfFilter *filter)
+/* Of an exact filter. */
+RfBitmap
+rf_filter_bitmap(const RfFilter *filter)
 {
 	return (RfBitmap){filter->data, filter->min,
 					  (uint32) rf_code_offset(filter->max, filter->min)};
@@ -232,7 +232,7 @@ rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
 		case RF_FILTER_RANGE:
 			return select_range(filter, codes, rows, nrows, pacer);
 		case RF_FILTER_EXACT:
-			return rf_exact_select(bitmap_of(filter), codes, rows, nrows, pacer);
+			return rf_exact_select(rf_filter_bitmap(filter), codes, rows, nrows, pacer);
 		case RF_FILTER_BLOOM:
 			return select_bloom(filter, codes, rows, nrows, pacer);
 		case RF_FILTER_RANGES:
@@ -253,7 +253,8 @@ rf_filter_contains(const RfFilter *filter, int64 code)
 											filter->size / RF_BLOOM_BLOCK_SIZE, code);
 	if (filter->kind == RF_FILTER_RANGES)
 		return rf_ranges_overlap(ranges_of(filter), count_ranges(filter), code, code);
-	return filter->kind == RF_FILTER_RANGE || rf_exact_contains(bitmap_of(filter), code);
+	return filter->kind == RF_FILTER_RANGE ||
+		   rf_exact_contains(rf_filter_bitmap(filter), code);
 }
 
 /* May some code from min to max be in the filter?  "No" is certain. */

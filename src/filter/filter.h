@@ -5,6 +5,7 @@
 #ifndef RF_FILTER_H
 #define RF_FILTER_H
 
+#include "filter/exact.h"
 #include "filter/ranges.h"
 
 /* The values are part of the image format. */
@@ -42,6 +43,7 @@ extern void rf_filter_list_ranges(const RfFilter *filter, RfRangeSet *set);
 
 extern int rf_filter_select(const RfFilter *filter, int64 *codes, uint16 *rows, int nrows,
 							RfPacer pacer);
+extern RfBitmap rf_filter_bitmap(const RfFilter *filter);
 extern bool rf_filter_contains(const RfFilter *filter, int64 code);
 extern bool rf_filter_overlaps(const RfFilter *filter, int64 min, int64 max);
 extern const char *rf_filter_kind_name(RfFilterKind kind);

@@ -21,6 +21,7 @@
 typedef struct RfKeyFormulas
 {
 	double reading_cost;
+	AttrNumber integer_column; /* if that is all that is tested, and the source can */
 	RfFormula *columns[RF_MAX_COLUMNS];
 } RfKeyFormulas;
 
@@ -111,6 +112,11 @@ prepare_formulas(const RfUseSpec *use, RfBatchSource *source)
 			elog(ERROR, "the key of runtime filter %d is no formula", use->number);
 		formulas->reading_cost += rf_formula_prepare(formulas->columns[i], source);
 	}
+	if (use->ncolumns == 1 && IsA(use->columns[0].expr, Var) &&
+		rf_encoding_is_integer(use->columns[0].key.encoding) &&
+		use->alternative == NULL && !use->passes_null &&
+		source->methods->keep_in_bitmap != NULL)
+		formulas->integer_column = ((Var *) use->columns[0].expr)->varattno;
 	return formulas;
 }
 
@@ -194,8 +200,13 @@ rf_probe_narrow(RfProbe *probe, RfBatchSource *source)
 	RfVector key;
 	RfMask passing;
 
-	/* Another join may well remove a row before its toasted key is ever read. */
 	Assert(probe->filter != NULL && source->nselected > 0);
+	if (probe->formulas->integer_column > 0 && probe->filter->kind == RF_FILTER_EXACT &&
+		source->methods->keep_in_bitmap(source, probe->formulas->integer_column,
+										rf_filter_bitmap(probe->filter)))
+		return;
+
+	/* Another join may well remove a row before its toasted key is ever read. */
 	computation.source = source;
 	computation.skips_toasted = probe->step.may_pause;
 	computation.has_doubts = false;

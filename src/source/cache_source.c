@@ -357,6 +357,17 @@ read_codes(RfBatchSource *source, AttrNumber column, RfEncoding encoding,
 	return true;
 }
 
+static bool
+keep_in_bitmap(RfBatchSource *source, AttrNumber column, RfBitmap bitmap)
+{
+	CacheSource *cache = (CacheSource *) source;
+
+	return cache->kind != HEAP_BATCH &&
+		   rf_packed_select(&rf_view_column(cache->view, column)->packed,
+							cache->first_row, bitmap, source->selection,
+							&source->nselected);
+}
+
 /* The selected rows' values lie far apart, and so do those in a large dictionary. */
 static void
 prefetch_values(const CacheSource *cache)
@@ -522,6 +533,7 @@ static const RfSourceMethods methods = {.prepare_column = prepare_column,
 										.next_batch = next_batch,
 										.read_column = read_column,
 										.read_codes = read_codes,
+										.keep_in_bitmap = keep_in_bitmap,
 										.store_row = store_row,
 										.claim_vectors = claim_vectors,
 										.progress = progress,

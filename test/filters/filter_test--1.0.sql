@@ -21,6 +21,10 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION codes_in_bitmap(codes int8[], bits bytea, min int8, span int, portable bool) RETURNS int8[]
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
+-- The places, from 0, of those codes, given as distances from a base in the machine's byte order.
+CREATE FUNCTION distances_in_bitmap(distances bytea, width int, base int8, bits bytea, min int8, span int)
+RETURNS int8[] AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 -- Cuts each code to an unsigned integer of 1, 2, 4 or 8 bytes, and adds the base by one of the kernels.
 CREATE FUNCTION widen(codes int8[], width int, base int8, portable bool) RETURNS int8[]
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

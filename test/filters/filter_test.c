@@ -31,6 +31,7 @@ PG_FUNCTION_INFO_V1(count_in_ranges);
 PG_FUNCTION_INFO_V1(kernels_agree);
 PG_FUNCTION_INFO_V1(codes_in_range);
 PG_FUNCTION_INFO_V1(codes_in_bitmap);
+PG_FUNCTION_INFO_V1(distances_in_bitmap);
 PG_FUNCTION_INFO_V1(widen);
 PG_FUNCTION_INFO_V1(count_overlapping);
 PG_FUNCTION_INFO_V1(list_keys);
@@ -293,6 +294,26 @@ codes_in_bitmap(PG_FUNCTION_ARGS)
 	for (int i = 0; i < kept; i++)
 		passing[i] = codes.values[PG_UINT16_MAX - rows[i]];
 	return array_of(passing, kept);
+}
+
+Datum
+distances_in_bitmap(PG_FUNCTION_ARGS)
+{
+	const bytea *distances = PG_GETARG_BYTEA_P_COPY(0);
+	RfNarrowCodes codes = {VARDATA(distances), PG_GETARG_INT32(1), PG_GETARG_INT64(2)};
+	const bytea *bits = PG_GETARG_BYTEA_PP(3);
+	RfBitmap bitmap = {(const uint8 *) VARDATA_ANY(bits), PG_GETARG_INT64(4),
+					   PG_GETARG_UINT32(5)};
+	int count = (int) VARSIZE_ANY_EXHDR(distances) / codes.width;
+	uint16 *rows = palloc(sizeof(uint16) * count);
+	int64 *passing = palloc(sizeof(int64) * count);
+
+	for (int i = 0; i < count; i++)
+		rows[i] = i;
+	count = rf_exact_select_narrow(bitmap, codes, rows, count);
+	for (int i = 0; i < count; i++)
+		passing[i] = rows[i];
+	return array_of(passing, count);
 }
 
 Datum

@@ -23,7 +23,7 @@
 /* So many rows repay setting a round up. */
 #define FEWEST_ROWS 256
 
-/* A row that is absorbed repays putting so many in key vectors... */
+/* Each node that a row is spared repays putting so many in key vectors... */
 #define DIMENSION_ROWS_REPAID 2
 
 /* ...and so many are risked for each that has come, if more are to be expected. */
@@ -100,7 +100,9 @@ make_key_vectors(RfAggregateState *state, double share_done)
 	}
 	if (state->is_adaptive &&
 		(rows < FEWEST_ROWS || rows * DIMENSION_ROWS_RISKED < dimension_rows ||
-		 rows * Max(1 / share_done - 1, 1) * DIMENSION_ROWS_REPAID < dimension_rows))
+		 rows * Max(1 / share_done - 1, 1) * (state->ndimensions + 1) *
+				 DIMENSION_ROWS_REPAID <
+			 dimension_rows))
 		return false;
 
 	old = MemoryContextSwitchTo(state->pass_context);
