@@ -68,6 +68,24 @@ FROM (VALUES
   ('refund.amount', 'JOIN (SELECT DISTINCT shop_id, shop_id % 2 * amount AS amount FROM refund) refund USING (shop_id)', '')
 ) cases (key, joins, shape);
 
+-- Nested loops look each key up once.
+CREATE TABLE outlet AS SELECT id, region_id, name FROM shop;
+CREATE UNIQUE INDEX ON outlet (id);
+CREATE INDEX ON outlet (region_id);
+ANALYZE outlet;
+SET enable_nestloop = on;
+SET enable_hashjoin = off;
+SET enable_material = off;
+SELECT star(format('SELECT count(*), sum(price) FROM entry %s', joins), 'Nested Loop')
+FROM unnest(ARRAY['LEFT JOIN outlet ON outlet.id = shop_id WHERE coalesce(region_id, 99) > units',
+                  'LEFT JOIN outlet ON outlet.id = shop_id AND is_paid WHERE name IS NULL OR units > 0',
+                  'WHERE NOT EXISTS (SELECT FROM outlet WHERE region_id = item_id)',
+                  'LEFT JOIN outlet ON region_id = shop_id']) joins;
+RESET enable_nestloop;
+RESET enable_hashjoin;
+RESET enable_material;
+DROP TABLE outlet;
+
 -- Keys that are computed.  The clocks go back in the middle.
 SELECT star(format('SELECT (%s)::text AS key, count(*) FROM %s GROUP BY %1$s', key, :'shops'))
 FROM unnest(ARRAY[$$date_trunc('hour', made)$$, $$date_trunc('day', made)$$, 'made::date', 'extract(hour FROM made)',
@@ -172,7 +190,10 @@ SET runtime_filter.adaptive = on;
 SELECT star(query) FROM unnest(ARRAY[
   'SELECT region_id, sum(price) FROM ' || :'shops' || ' GROUP BY 1',
   'SELECT entry.id, sum(price) FROM ' || :'shops' || ' GROUP BY 1',
+  'SELECT id + 1, sum(price) FROM entry GROUP BY 1',
   'SELECT id, sum(price) FROM entry GROUP BY 1',
+  'SELECT sum(price / 3) FROM entry',
+  'SELECT sum(price) FROM entry JOIN refund USING (shop_id)',
   'SELECT sum(price + 1e-30) FROM entry']) query;
 RESET runtime_filter.adaptive;
 

@@ -35,7 +35,9 @@ class QuietTest(unittest.TestCase):
         evidence.ON_DEMAND: 0.003,
         evidence.ON_DEMAND_ADAPTIVE: 0.003,
         **dict.fromkeys(evidence.IDIOMS, 0.001),
+        evidence.GROUPED: 0.08,
     }
+    most_errors = 0.03
     results: Results
 
     @classmethod
@@ -55,7 +57,16 @@ class QuietTest(unittest.TestCase):
                 self.assertGreaterEqual(self.results.observed[name], share * self.results.queries)
 
     def test_stock_runs_nearly_every_query(self) -> None:
-        self.assertLessEqual(self.results.observed[STOCK_ERROR], 0.03 * self.results.queries)
+        self.assertLessEqual(self.results.observed[STOCK_ERROR], self.most_errors * self.results.queries)
+
+
+class AggregatesTest(QuietTest):
+    options = Options(seed=3, numbers=range(900), jobs=2, only_aggregates=True)
+    least_shares = {NON_EMPTY: 0.8, evidence.GROUPED: 0.5, evidence.GROUPED_JOIN: 0.3,
+                    **dict.fromkeys((evidence.GROUPED_LOOP, evidence.GROUPED_IN_PARALLEL, evidence.ONLY_JOINED,
+                                     evidence.FALLBACKS["duplicate keys"]), 0.01)}
+    # Some overflow or divide by zero on purpose.
+    most_errors = 0.06
 
 
 class OldSnapshotTest(QuietTest):

@@ -75,6 +75,9 @@
 #define RF_COMPILING_COST 1e6
 #define RF_OPTIMIZING_COST 1e7
 
+/* Groups are worth making in batches if they have so many rows. */
+#define RF_LEAST_GROUP_ROWS 2
+
 /* What a scan may spend in vain without anyone noticing */
 #define RF_UNNOTICED_COST 200000
 

@@ -52,7 +52,7 @@ class Aggregates:
         self.ordered = [*_ORDERED]
         if dice.chance(0.8):
             self._join_accounts()
-        if dice.chance(0.3):
+        if dice.chance(0.2):
             self._join_tags()
         tag = dice.choice([*self.parameters, "3"])
         self.conditions += dice.some([f"f.g <> {tag}", f"f.g >= {tag}", "f.price < 500", "f.id % 3 > 0", "f.flag",

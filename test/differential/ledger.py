@@ -73,7 +73,7 @@ def _measure(dice: Dice, type_name: str, ordinary: str, edges: list[str], unusua
 def _dimensions(dice: Dice) -> list[str]:
     """Accounts belong to branches, and have any number of tags. No row joins those below zero."""
     keys = ", ".join(f"{key.format('n')} AS {name}" for name, key in KEYS.items())
-    number = dice.choice(["i", "i", "CASE WHEN i % 20 = 9 THEN i - 1 ELSE i END"])
+    number = dice.choice(["i", "i", "i", "CASE WHEN i % 20 = 9 THEN i - 1 ELSE i END"])
     return [f"CREATE TABLE account AS SELECT {keys}, i % {TAGS} AS g, nullif(i % 7, 6) AS branch, "
             "nullif('kind ' || i % 4, 'kind 3') AS kind, (i % 9 / 4.0)::numeric(6, 3) AS rate, "
             f"CASE WHEN n < 0 THEN 0 ELSE 1 + i % 5 END AS divisor "
@@ -82,7 +82,7 @@ def _dimensions(dice: Dice) -> list[str]:
             "FROM generate_series(0, 4) i",
             "CREATE TABLE tagging AS SELECT i * i % 83 AS account, i % 3 AS tag "
             f"FROM generate_series(1, {dice.choice([20, 60])}) i",
-            *(f"CREATE {'UNIQUE' * (number == 'i')} INDEX ON account ({name})" for name in dice.some(list(KEYS), 4)),
+            *(f"CREATE {'UNIQUE' * (number == 'i')} INDEX ON account ({name})" for name in KEYS),
             "CREATE UNIQUE INDEX ON branch (id)", "CREATE INDEX ON tagging (account)"]
 
 

@@ -61,6 +61,8 @@ def _case(scope: Scope, form: Callable[[Scope], Case]) -> Case:
     planner = {**planner_settings(dice, scope.pairs, parallel), **case.planner}
     if scope.lookups:
         planner = favouring_lookups(planner, scope.pairs)
+        if form is _aggregating:
+            planner.update(enable_indexscan="on", max_parallel_workers_per_gather=0)
     elif (scope.stars and dice.chance(0.7)) or form is _aggregating:
         planner = favouring_hash_joins(planner)
     if form is not _modifying and any(table.name == "secured" for table in scope.tables):
@@ -234,12 +236,12 @@ def _aggregating(scope: Scope) -> Case:
     parameter = dice.weighted({"": 8, "$1": 1, "o.p": 1.5})
     scope.parameters += [parameter] * bool(parameter)
     aggregates = Aggregates(dice, scope.parameters)
-    if dice.chance(0.8):
+    if dice.chance(0.85):
         query = aggregates.over_ledger()
     else:
         query = aggregates.over_relation(tree(scope, dice.randint(0, 3)))
     query = scope.with_clause() + query
-    scope.lookups = not scope.tables and dice.chance(0.25)
+    scope.lookups = not scope.tables and dice.chance(0.15)
     scope.pairs += 200000
     planner: Settings = {"timezone": dice.choice(["UTC", "Pacific/Apia", "Europe/London", "Asia/Kathmandu"])}
     if dice.chance(0.15):

@@ -16,6 +16,7 @@
 #include "executor/nodeHash.h"
 #include "utils/memutils.h"
 
+#include "base/costs.h"
 #include "base/internals/executor_state.h"
 #include "base/internals/hash_table.h"
 #include "node/aggregate/absorb.h"
@@ -32,10 +33,7 @@
 /* A mode is judged over so many rows. */
 #define SAMPLE_ROWS 4096
 
-/* Groups are worth making if they have this many rows... */
-#define LEAST_GROUP_ROWS 2
-
-/* ...and are given this share of the table to show that. */
+/* Groups are given this share of the table to show that they are worth making. */
 #define SHARE_ON_TRIAL 0.05
 
 /* In bytes, whatever work_mem is */
@@ -276,8 +274,8 @@ are_groups_small(const RfAggregateState *state, double share_done)
 	double groups = rf_grouping_last(round->grouping);
 	double all_groups = rows * rows / (2 * Max(rows - groups, 0.5));
 
-	return groups * LEAST_GROUP_ROWS > rows &&
-		   (all_groups * LEAST_GROUP_ROWS > rows / share_done ||
+	return groups * RF_LEAST_GROUP_ROWS > rows &&
+		   (all_groups * RF_LEAST_GROUP_ROWS > rows / share_done ||
 			all_groups * fullness(state) > groups);
 }
 

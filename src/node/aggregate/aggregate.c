@@ -60,6 +60,28 @@ must_drain(const RfPass *pass)
 	return pass->ends_round || (pass->round != NULL && pass->round->joined != NULL);
 }
 
+static inline TupleTableSlot *
+pass_on(RfAggregateState *state, TupleTableSlot *row)
+{
+	state->tally.rows_passed++;
+	return rf_make_single_row(state->row_maker, row);
+}
+
+/* Returns what has been absorbed, and then the row that is held. */
+static pg_noinline TupleTableSlot *
+exec_draining(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+	TupleTableSlot *row = drain(state);
+
+	pass->is_draining = row != NULL;
+	if (row != NULL)
+		return row;
+	if (pass->ends_round)
+		rf_end_round(state);
+	return TupIsNull(pass->held) ? NULL : pass_on(state, pass->held);
+}
+
 static TupleTableSlot *
 exec_aggregate(PlanState *node)
 {
@@ -67,25 +89,14 @@ exec_aggregate(PlanState *node)
 	RfPass *pass = &state->pass;
 	TupleTableSlot *row;
 
-	if (!pass->is_draining)
-	{
-		pass->held = ExecProcNode(outerPlanState(node));
-		pass->ends_round |= TupIsNull(pass->held);
-		pass->is_draining = must_drain(pass);
-	}
 	if (pass->is_draining)
-	{
-		if ((row = drain(state)) != NULL)
-			return row;
-		pass->is_draining = false;
-		if (pass->ends_round)
-			rf_end_round(state);
-	}
-
-	if (TupIsNull(pass->held))
-		return NULL;
-	state->tally.rows_passed++;
-	return rf_make_single_row(state->row_maker, pass->held);
+		return exec_draining(state);
+	row = ExecProcNode(outerPlanState(node));
+	if (!TupIsNull(row) && !must_drain(pass))
+		return pass_on(state, row);
+	pass->held = row;
+	pass->ends_round |= TupIsNull(row);
+	return exec_draining(state);
 }
 
 static void

@@ -13,95 +13,142 @@
 #include "base/internals/executor_state.h"
 #include "node/aggregate/row_maker.h"
 
-typedef struct Measure
+/* How one column of a single row is made.  Both numbers are indexes of slots' arrays. */
+typedef struct Step
 {
-	bool is_count;
-	int share; /* the place of what a single row adds to it, or -1 for NULL */
-} Measure;
+	int column;
+	bool is_count;	  /* it tells whether the value is not NULL */
+	int input;		  /* the value is that of the input, or if this is -1... */
+	ExprState *state; /* ...of this, or else that of the step before */
+} Step;
 
 struct RfRowMaker
 {
 	TupleTableSlot *slot;
 	ExprContext *econtext;
-	int npassed;
-	int *passed; /* the indexes of those columns, which ascend */
-	int nmeasures;
-	Measure *measures;
-	List *shares; /* of ExprState, each once */
-	NullableDatum *share_values;
+	const RfAggregateSpec *spec;
+	int first_measure;
+	bool had_group; /* so the columns that have no step must be set again */
+	int last_input; /* the number of the last column that is copied */
+	int nsteps;
+	Step steps[FLEXIBLE_ARRAY_MEMBER];
 };
+
+static void
+add_copy(RfRowMaker *maker, int column, bool is_count, AttrNumber input)
+{
+	maker->steps[maker->nsteps++] = (Step){column, is_count, input - 1};
+	maker->last_input = Max(maker->last_input, input);
+}
+
+/* The two measures of an average follow each other, and evaluate its argument once. */
+static void
+add_measures(RfRowMaker *maker)
+{
+	const Expr *last = NULL;
+	ListCell *cell;
+
+	foreach(cell, maker->spec->measures)
+	{
+		const RfMeasureSpec *measure = lfirst(cell);
+		Step step = {maker->first_measure + foreach_current_index(cell),
+					 measure->kind == RF_COUNT, -1};
+
+		if (measure->share == NULL || IsA(measure->share, Const))
+			continue;
+		if (IsA(measure->share, Var))
+			add_copy(maker, step.column, step.is_count,
+					 ((Var *) measure->share)->varattno);
+		else
+		{
+			/* With no parent it is not JIT-compiled, and takes any kind of slot. */
+			step.state =
+				equal(measure->share, last) ? NULL : ExecInitExpr(measure->share, NULL);
+			maker->steps[maker->nsteps++] = step;
+		}
+		last = measure->share;
+	}
+}
 
 /* The rows are made in the node's scan slot. */
 RfRowMaker *
 rf_row_maker_create(const RfAggregateSpec *spec, ScanState *node)
 {
-	RfRowMaker *maker = palloc0(sizeof(RfRowMaker));
-	List *shares = NIL;
+	int most_steps = list_length(spec->outputs) + list_length(spec->measures);
+	RfRowMaker *maker = palloc0(offsetof(RfRowMaker, steps) + sizeof(Step) * most_steps);
 	ListCell *cell;
 
-	maker->slot = ExecStoreAllNullTuple(node->ss_ScanTupleSlot);
+	maker->slot = node->ss_ScanTupleSlot;
 	maker->econtext = node->ps.ps_ExprContext;
-	maker->passed = palloc(sizeof(int) * list_length(spec->outputs));
+	maker->spec = spec;
+	maker->first_measure =
+		maker->slot->tts_tupleDescriptor->natts - list_length(spec->measures);
 	foreach(cell, spec->outputs)
-		if (((RfOutputSpec *) lfirst(cell))->is_passed)
-			maker->passed[maker->npassed++] = ((RfOutputSpec *) lfirst(cell))->column - 1;
-
-	maker->measures = palloc(sizeof(Measure) * list_length(spec->measures));
-	foreach(cell, spec->measures)
 	{
-		const RfMeasureSpec *measure = lfirst(cell);
-		int share = measure->share != NULL ? 0 : -1;
+		const RfOutputSpec *output = lfirst(cell);
 
-		if (measure->share != NULL)
-			shares = list_append_unique(shares, measure->share);
-		while (share >= 0 && !equal(list_nth(shares, share), measure->share))
-			share++;
-		maker->measures[maker->nmeasures++] = (Measure){measure->kind == RF_COUNT, share};
+		if (output->is_passed)
+			add_copy(maker, output->column - 1, false, output->column);
 	}
-
-	/* With no parent they are not JIT-compiled, and take any kind of slot. */
-	maker->shares = ExecInitExprList(shares, NULL);
-	maker->share_values = palloc(sizeof(NullableDatum) * list_length(shares));
+	add_measures(maker);
 	return maker;
 }
 
-static int
-first_measure(const RfRowMaker *maker)
+static inline void
+set_share(TupleTableSlot *slot, int column, bool is_count, Datum value, bool is_null)
 {
-	return maker->slot->tts_tupleDescriptor->natts - maker->nmeasures;
+	slot->tts_values[column] = is_count ? Int32GetDatum(!is_null) : value;
+	slot->tts_isnull[column] = !is_count && is_null;
 }
 
-/* For one row that is like those of the node's input. */
+/* Fills the slot, and sets the columns that are the same in all single rows. */
+static pg_noinline void
+begin_single_rows(RfRowMaker *maker)
+{
+	ListCell *cell;
+
+	ExecStoreAllNullTuple(maker->slot);
+	foreach(cell, maker->spec->measures)
+	{
+		const RfMeasureSpec *measure = lfirst(cell);
+		const Const *share = (Const *) measure->share;
+
+		if (share != NULL && IsA(share, Const))
+			set_share(maker->slot, maker->first_measure + foreach_current_index(cell),
+					  measure->kind == RF_COUNT, share->constvalue, share->constisnull);
+	}
+	maker->had_group = false;
+}
+
+/*
+ * For one row that is like those of the node's input.  This is all that a fallback adds
+ * to PostgreSQL's work, so the slot is not cleared unless its reader has changed it.
+ */
 TupleTableSlot *
 rf_make_single_row(RfRowMaker *maker, TupleTableSlot *input)
 {
-	TupleTableSlot *slot = ExecClearTuple(maker->slot);
-	Datum *values = slot->tts_values + first_measure(maker);
-	bool *nulls = slot->tts_isnull + first_measure(maker);
+	TupleTableSlot *slot = maker->slot;
+	Datum value = 0;
+	bool is_null = true;
 
+	if (unlikely(maker->had_group || TTS_EMPTY(slot) || TTS_SHOULDFREE(slot)))
+		begin_single_rows(maker);
 	rf_reset_if_used(maker->econtext);
 	maker->econtext->ecxt_outertuple = input;
-	for (int k = 0; k < list_length(maker->shares); k++)
-		maker->share_values[k].value = ExecEvalExprSwitchContext(
-			list_nth(maker->shares, k), maker->econtext, &maker->share_values[k].isnull);
-	for (int k = 0; k < maker->nmeasures; k++)
-	{
-		Measure measure = maker->measures[k];
-		NullableDatum share = measure.share >= 0 ? maker->share_values[measure.share] :
-												   (NullableDatum){.isnull = true};
+	slot_getsomeattrs(input, maker->last_input);
 
-		values[k] = measure.is_count ? Int32GetDatum(!share.isnull) : share.value;
-		nulls[k] = !measure.is_count && share.isnull;
-	}
-
-	if (maker->npassed > 0)
-		slot_getsomeattrs(input, maker->passed[maker->npassed - 1] + 1);
-	for (int k = 0; k < maker->npassed; k++)
+	for (const Step *step = maker->steps; step < maker->steps + maker->nsteps; step++)
 	{
-		slot->tts_values[maker->passed[k]] = input->tts_values[maker->passed[k]];
-		slot->tts_isnull[maker->passed[k]] = input->tts_isnull[maker->passed[k]];
+		if (step->input >= 0)
+		{
+			value = input->tts_values[step->input];
+			is_null = input->tts_isnull[step->input];
+		}
+		else if (step->state != NULL)
+			value = ExecEvalExprSwitchContext(step->state, maker->econtext, &is_null);
+		set_share(slot, step->column, step->is_count, value, is_null);
 	}
-	return ExecStoreVirtualTuple(slot);
+	return slot;
 }
 
 /* For as much of a group's totals as rf_totals_take() gives. */
@@ -113,11 +160,11 @@ rf_make_group_row(RfRowMaker *maker, const RfGrouping *grouping, RfTotals *total
 	MemoryContext old = MemoryContextSwitchTo(maker->econtext->ecxt_per_tuple_memory);
 
 	rf_reset_if_used(maker->econtext);
-	for (int k = 0; k < maker->npassed; k++)
-		slot->tts_isnull[maker->passed[k]] = true;
+	memset(slot->tts_isnull, true, maker->first_measure);
 	rf_grouping_read(grouping, group, slot);
-	rf_totals_take(totals, group, slot->tts_values + first_measure(maker),
-				   slot->tts_isnull + first_measure(maker));
+	rf_totals_take(totals, group, slot->tts_values + maker->first_measure,
+				   slot->tts_isnull + maker->first_measure);
+	maker->had_group = true;
 	MemoryContextSwitchTo(old);
 	return ExecStoreVirtualTuple(slot);
 }

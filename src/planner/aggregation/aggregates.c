@@ -13,6 +13,7 @@
 
 #include "nodes/makefuncs.h"
 
+#include "base/costs.h"
 #include "base/internals/numeric_format.h"
 #include "base/settings.h"
 #include "compute/decimal.h"
@@ -24,6 +25,9 @@
 
 /* Well within the columns that a tuple can have */
 #define MOST_COLUMNS 400
+
+/* With more partners for each row, most rows have several. */
+#define MOST_FAN_OUT 1.5
 
 /* All the lowered columns that an Agg groups by, or that are sorted by for it. */
 static Bitmapset *
@@ -78,6 +82,33 @@ plan_totals(RfNode *agg, RfStar *star, const List *aggregates, Bitmapset **keys)
 	return star->spec.replaced == NIL || rf_may_substitute() ? combiner : NULL;
 }
 
+/*
+ * Would the executor give up?  It is believed that a join multiplies its rows, and that a
+ * column has nearly as many values as rows, but not that an expression or a pair has.
+ */
+static bool
+is_hopeless(const RfNode *agg, const RfStar *star)
+{
+	const RfOutputSpec *key = NULL;
+	int nkeys = 0;
+	ListCell *cell;
+
+	foreach(cell, star->joins)
+	{
+		const RfNode *join = lfirst(cell);
+
+		if (join->rows > MOST_FAN_OUT * rf_child(join, RF_OUTER)->rows +
+							 rf_child(join, RF_INNER)->rows)
+			return true;
+	}
+	foreach(cell, star->spec.outputs)
+		if (((RfOutputSpec *) lfirst(cell))->is_key && nkeys++ == 0)
+			key = lfirst(cell);
+	return star->joins == NIL && nkeys == 1 && IsA(key->value, Var) &&
+		   (double) ((Agg *) agg->plan)->numGroups * RF_LEAST_GROUP_ROWS >
+			   star->top->plan->plan_rows;
+}
+
 static void
 place_aggregate(RfNode *agg)
 {
@@ -111,7 +142,8 @@ place_aggregate(RfNode *agg)
 		star->spec.measures = star->spec.replaced = star->measure_names = NIL;
 		describe_outputs(star, read, read, NULL);
 	}
-	if (star->is_refused || (combiner == NULL && star->joins == NIL))
+	if (star->is_refused || (combiner == NULL && star->joins == NIL) ||
+		(!rf_is_forced() && is_hopeless(agg, star)))
 		return;
 
 	if (combiner != NULL)

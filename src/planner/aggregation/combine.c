@@ -21,6 +21,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "base/settings.h"
 #include "compute/recipe.h"
 #include "planner/aggregation/combine.h"
 #include "planner/aggregation/ingredients.h"
@@ -143,18 +144,38 @@ is_noticeable(Node *expr)
 	return rf_expr_can_fail(expr) || contain_mutable_functions(expr);
 }
 
+/* A quotient of numerics has at least 16 digits, and seldom fits in a decimal. */
 static bool
-may_move(const RfCombiner *combiner, Expr *input)
+has_quotient(const List *calls)
+{
+	ListCell *cell;
+
+	foreach(cell, calls)
+	{
+		Oid function;
+		const List *args;
+
+		if (rf_read_call(lfirst(cell), &function, &args) && function == F_NUMERIC_DIV)
+			return true;
+	}
+	return false;
+}
+
+static bool
+may_total(const RfCombiner *combiner, Expr *input)
 {
 	bool crosses_gather = rf_passage_has_gather(combiner->agg);
 	int steps = combiner->star->steps;
+	List *calls;
 
 	if (input == NULL)
 		return true;
-	return rf_is_computable(input, &steps) &&
-		   !must_stay_walker((Node *) input, &crosses_gather) &&
-		   (combiner->reads_all || !is_noticeable((Node *) rf_called_parts(
-									   input, exprType((Node *) input) == NUMERICOID)));
+	if (!rf_is_computable(input, &steps) ||
+		must_stay_walker((Node *) input, &crosses_gather))
+		return false;
+	calls = rf_called_parts(input, exprType((Node *) input) == NUMERICOID);
+	return (combiner->reads_all || !is_noticeable((Node *) calls)) &&
+		   (rf_is_forced() || !has_quotient(calls));
 }
 
 /* Adds a measure unless there is such a one, and returns the Agg's reference to it. */
@@ -236,7 +257,7 @@ rf_combiner_add(RfCombiner *combiner, Aggref *aggregate)
 	int count = rf_list_ingredients(aggregate, ingredients);
 	Replacement *replacement;
 
-	if (count == 0 || !may_move(combiner, ingredients[0].input) ||
+	if (count == 0 || !may_total(combiner, ingredients[0].input) ||
 		(count > 1 && is_partial(combiner) && combiner->finalizer == NULL))
 		return false;
 
