@@ -193,7 +193,8 @@ SELECT star(query) FROM unnest(ARRAY[
   'SELECT id + 1, sum(price) FROM entry GROUP BY 1',
   'SELECT id, sum(price) FROM entry GROUP BY 1',
   'SELECT sum(price / 3) FROM entry',
-  'SELECT sum(price) FROM entry JOIN refund USING (shop_id)',
+  'SELECT status, avg(price * amount), min(made) FROM entry JOIN refund USING (shop_id) GROUP BY 1',
+  'SELECT stddev(price) FROM entry JOIN refund USING (shop_id)',
   'SELECT sum(price + 1e-30) FROM entry']) query;
 RESET runtime_filter.adaptive;
 

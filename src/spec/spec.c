@@ -247,7 +247,8 @@ code_measure(Codec *codec, RfMeasureSpec *measure)
 {
 	CODE(measure->kind);
 	code_expr(codec, &measure->argument);
-	code_expr(codec, &measure->share);
+	code_expr(codec, &measure->input);
+	CODE(measure->has_share);
 }
 
 static void

@@ -255,7 +255,7 @@ typedef struct RfDimensionSpec
 typedef struct RfOutputSpec
 {
 	AttrNumber column;
-	bool is_passed; /* to the nodes above; otherwise only shares read it */
+	bool is_passed; /* to the nodes above; otherwise only measures read it */
 	bool is_key;
 	Expr *value; /* over the star */
 } RfOutputSpec;
@@ -273,7 +273,9 @@ typedef struct RfMeasureSpec
 {
 	RfMeasureKind kind;
 	Expr *argument; /* over the star; NULL for count(*) */
-	Expr *share; /* the same over its output as OUTER_VAR, unless the Agg evaluates it */
+	Expr *input;	/* the same over its output, as OUTER_VAR */
+	bool has_share; /* a single row has that in the column; otherwise the Agg evaluates it
+					 */
 } RfMeasureSpec;
 
 typedef struct RfAggregateSpec

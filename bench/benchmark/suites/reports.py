@@ -25,7 +25,7 @@ _FALLING_BACK = {
     "count-distinct": f"SELECT c.name, count(DISTINCT customer_id) FROM {_CATEGORIES} GROUP BY 1",
     "other-aggregate": f"SELECT c.name, stddev(quantity) FROM {_CATEGORIES} GROUP BY 1",
     "duplicate-keys": "SELECT name, count(*), avg(quantity) FROM sale JOIN manager USING (store_id) GROUP BY 1",
-    "wide-values": "SELECT status, avg(discount / quantity) FROM sale GROUP BY 1",
+    "wide-values": f"SELECT region, avg(discount / quantity) FROM {_STORES} GROUP BY 1",
     "single-rows": "SELECT count(*) FROM (SELECT FROM sale GROUP BY id HAVING avg(quantity) > 5) big",
 }
 

@@ -14,6 +14,7 @@
 
 #include "executor/instrument.h"
 #include "executor/nodeHash.h"
+#include "nodes/makefuncs.h"
 #include "utils/memutils.h"
 
 #include "base/costs.h"
@@ -31,9 +32,11 @@
 #define DIMENSION_ROWS_RISKED 32
 
 /* A mode is judged over so many rows. */
-#define SAMPLE_ROWS 4096
+#define SAMPLE_ROWS 1024
 
-/* Groups are given this share of the table to show that they are worth making. */
+/* Groups are given so many rows, and this share of all, to show that they are worth it.
+ */
+#define ROWS_ON_TRIAL 4096
 #define SHARE_ON_TRIAL 0.05
 
 /* In bytes, whatever work_mem is */
@@ -46,22 +49,33 @@ fall_back(RfAggregateState *state, RfFallback reason)
 }
 
 static void
-stand_by(RfAggregateState *state, RfFallback reason)
+change_mode(RfPass *pass, RfAggregateMode mode)
 {
-	fall_back(state, reason);
-	state->pass.mode = RF_STANDING_BY;
-	state->pass.ends_round = true;
+	pass->mode = mode;
+	pass->ends_round = true;
+	pass->recent_rows = pass->recent_left = pass->recent_ambiguous = 0;
 }
 
 static void
-do_less(RfAggregateState *state)
+stop_joining(RfAggregateState *state)
 {
-	RfPass *pass = &state->pass;
+	change_mode(&state->pass,
+				state->pass.mode == RF_GROUPING ? RF_REGROUPING : RF_STANDING_BY);
+}
 
-	pass->mode =
-		pass->mode == RF_GROUPING && state->ndimensions > 0 ? RF_JOINING : RF_STANDING_BY;
-	pass->ends_round = true;
-	pass->recent_rows = pass->recent_left = 0;
+static void
+stop_grouping(RfAggregateState *state)
+{
+	change_mode(&state->pass, state->pass.mode == RF_GROUPING && state->ndimensions > 0 ?
+								  RF_JOINING :
+								  RF_STANDING_BY);
+}
+
+static void
+run_out_of_memory(RfAggregateState *state)
+{
+	fall_back(state, RF_NO_MEMORY);
+	change_mode(&state->pass, RF_STANDING_BY);
 }
 
 /* Roughly the share of the fact rows that this pass has come through; above zero. */
@@ -91,7 +105,8 @@ make_key_vectors(RfAggregateState *state, double share_done)
 			return false;
 		if (!rf_hash_table_is_whole(join))
 		{
-			stand_by(state, RF_HASH_BATCHES);
+			fall_back(state, RF_HASH_BATCHES);
+			stop_joining(state);
 			return false;
 		}
 		dimension_rows += rf_hash_table_rows(join);
@@ -117,7 +132,7 @@ make_key_vectors(RfAggregateState *state, double share_done)
 	}
 	MemoryContextSwitchTo(old);
 	if (!ok)
-		stand_by(state, RF_NO_MEMORY);
+		run_out_of_memory(state);
 	return ok;
 }
 
@@ -128,7 +143,7 @@ rf_wants_batch(RfSink *sink, const RfBatchSource *source)
 	RfFact *fact = (RfFact *) sink;
 	RfPass *pass = &fact->owner->pass;
 
-	if (pass->mode == RF_STANDING_BY)
+	if (pass->mode >= RF_REGROUPING)
 		return false;
 	if (!fact->has_begun)
 		pass->share_begun += fact->share;
@@ -145,6 +160,40 @@ memory_limit(void)
 	return Max(get_hash_memory_limit(), LEAST_MEMORY);
 }
 
+/* Has a round group by the input's own columns, and total expressions of those. */
+static void
+begin_regrouping(const RfAggregateState *state, RfRound *round)
+{
+	const List *entries = outerPlanState(state)->plan->targetlist;
+	List *outputs = NIL;
+	List *measures = NIL;
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, state->spec.outputs)
+	{
+		RfOutputSpec *output =
+			memcpy(palloc(sizeof(RfOutputSpec)), lfirst(cell), sizeof(RfOutputSpec));
+
+		output->value = (Expr *) makeVarFromTargetEntry(
+			OUTER_VAR, list_nth(entries, output->column - 1));
+		outputs = lappend(outputs, output);
+	}
+	foreach(cell, state->spec.measures)
+	{
+		RfMeasureSpec *measure =
+			memcpy(palloc(sizeof(RfMeasureSpec)), lfirst(cell), sizeof(RfMeasureSpec));
+
+		measure->argument = measure->input;
+		measures = lappend(measures, measure);
+	}
+	for (int column = 1; column <= list_length(entries); column++)
+		columns = lappend_int(columns, column);
+	round->work.columns = columns;
+	round->grouping = rf_grouping_create(&round->work, outputs);
+	round->totals = rf_totals_create(&round->work, measures);
+}
+
 /* Returns NULL if memory is short. */
 static RfRound *
 begin_round(RfAggregateState *state)
@@ -152,23 +201,27 @@ begin_round(RfAggregateState *state)
 	RfRound *round = palloc0(sizeof(RfRound));
 	RfWork *work = &round->work;
 
+	round->ndimensions = state->pass.mode == RF_REGROUPING ? 0 : state->ndimensions;
+	round->next_review = ROWS_ON_TRIAL;
 	work->room_for_calls = memory_limit() / 2;
 	work->econtext = state->batch_econtext;
 	work->scratch = AllocSetContextCreate(CurrentMemoryContext, "runtime filter batch",
 										  ALLOCSET_DEFAULT_SIZES);
-	work->partners = palloc(sizeof(RfPartners *) * state->ndimensions);
-	for (int d = 0; d < state->ndimensions; d++)
+	work->partners = palloc(sizeof(RfPartners *) * round->ndimensions);
+	for (int d = 0; d < round->ndimensions; d++)
 		if (!rf_dimension_begin(&state->dimensions[d], work, d))
 			return NULL;
-	if (state->pass.mode == RF_GROUPING)
+
+	if (state->pass.mode == RF_REGROUPING)
+		begin_regrouping(state, round);
+	else if (state->pass.mode == RF_JOINING)
+		round->joined = rf_joined_rows_create(work, state->spec.outputs,
+											  ExecGetResultType(outerPlanState(state)));
+	else
 	{
 		round->grouping = rf_grouping_create(work, state->spec.outputs);
 		round->totals = rf_totals_create(work, state->spec.measures);
-		round->next_review = SAMPLE_ROWS;
 	}
-	else
-		round->joined = rf_joined_rows_create(work, state->spec.outputs,
-											  ExecGetResultType(outerPlanState(state)));
 	round->empty_size = MemoryContextMemAllocated(CurrentMemoryContext, false);
 	return round;
 }
@@ -231,7 +284,7 @@ join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed,
 
 	if (joins_passed != NULL)
 		memset(joins_passed, 0, work->source->nselected);
-	for (int d = 0; d < state->ndimensions && work->live.count > 0; d++)
+	for (int d = 0; d < state->pass.round->ndimensions && work->live.count > 0; d++)
 	{
 		if (!rf_dimension_join(&state->dimensions[d], work, ambiguous))
 			return false;
@@ -287,14 +340,14 @@ review(RfAggregateState *state, double share_done)
 	RfRound *round = pass->round;
 	bool is_full = fullness(state) > 1;
 
-	if (is_full && pass->mode == RF_GROUPING)
+	if (is_full && round->grouping != NULL)
 		fall_back(state, RF_MANY_GROUPS);
 	pass->ends_round =
 		is_full || round->rows_grouped > RF_MOST_TOTALLED_ROWS - 2 * RF_BATCH_ROWS;
 	if (!state->is_adaptive)
 		return;
 
-	if (pass->mode == RF_GROUPING &&
+	if (round->grouping != NULL &&
 		(is_full ||
 		 (round->rows_grouped >= round->next_review && share_done >= SHARE_ON_TRIAL)))
 	{
@@ -302,13 +355,17 @@ review(RfAggregateState *state, double share_done)
 		if (are_groups_small(state, share_done))
 		{
 			fall_back(state, RF_SMALL_GROUPS);
-			do_less(state);
+			stop_grouping(state);
 		}
 	}
-	if (pass->recent_rows >= SAMPLE_ROWS && pass->recent_left > pass->recent_rows / 2)
-		do_less(state);
-	else if (pass->recent_rows >= SAMPLE_ROWS)
-		pass->recent_rows = pass->recent_left = 0;
+	if (pass->recent_rows < SAMPLE_ROWS)
+		return;
+	if (pass->recent_left <= pass->recent_rows / 2)
+		pass->recent_rows = pass->recent_left = pass->recent_ambiguous = 0;
+	else if (pass->recent_ambiguous > pass->recent_left / 2)
+		stop_joining(state);
+	else
+		stop_grouping(state);
 }
 
 /* Computes all that the live entries need.  Returns false if memory is short. */
@@ -367,9 +424,8 @@ leave_doubts(const RfWork *work, RfBatchSource *source)
 
 /* Returns false, and leaves all the rows, if memory is short. */
 static bool
-absorb(RfFact *fact, RfBatchSource *source)
+absorb(RfAggregateState *state, const RfFact *fact, RfBatchSource *source)
 {
-	RfAggregateState *state = fact->owner;
 	RfPass *pass = &state->pass;
 	RfWork *work = &pass->round->work;
 	bool is_explained = state->css.ss.ps.instrument != NULL;
@@ -378,7 +434,8 @@ absorb(RfFact *fact, RfBatchSource *source)
 	int ambiguous = 0;
 
 	work->source = source;
-	work->columns = fact->sink.columns;
+	if (fact != NULL)
+		work->columns = fact->sink.columns;
 	rf_work_begin_batch(work);
 	if (!join_dimensions(state, work, is_explained ? joins_passed : NULL, &ambiguous) ||
 		!compute(pass->round, groups))
@@ -389,28 +446,49 @@ absorb(RfFact *fact, RfBatchSource *source)
 	if (is_explained && count_doubts(work) > ambiguous)
 		fall_back(state, RF_UNUSUAL_VALUES);
 	accumulate(state, groups);
-	if (is_explained)
+	if (is_explained && fact != NULL)
 		count_in_nodes(fact, work, joins_passed);
 
 	pass->recent_rows += source->nselected;
 	leave_doubts(work, source);
 	pass->recent_left += source->nselected;
+	pass->recent_ambiguous += ambiguous;
 	return true;
+}
+
+/* The batch is a fact's, or else the input's. */
+static void
+absorb_and_review(RfAggregateState *state, const RfFact *fact, RfBatchSource *source,
+				  double share_done)
+{
+	MemoryContext old = MemoryContextSwitchTo(state->round_context);
+
+	if (state->pass.round == NULL)
+		state->pass.round = begin_round(state);
+	if (state->pass.round == NULL || !absorb(state, fact, source))
+		run_out_of_memory(state);
+	else if (!state->pass.ends_round)
+		review(state, share_done);
+	MemoryContextSwitchTo(old);
 }
 
 /* The "absorb" of an RfFact's sink. */
 void
 rf_absorb_batch(RfSink *sink, RfBatchSource *source)
 {
-	RfFact *fact = (RfFact *) sink;
-	RfAggregateState *state = fact->owner;
-	MemoryContext old = MemoryContextSwitchTo(state->round_context);
+	const RfFact *fact = (RfFact *) sink;
 
-	if (state->pass.round == NULL)
-		state->pass.round = begin_round(state);
-	if (state->pass.round == NULL || !absorb(fact, source))
-		stand_by(state, RF_NO_MEMORY);
-	else if (!state->pass.ends_round)
-		review(state, progress(fact, source));
-	MemoryContextSwitchTo(old);
+	absorb_and_review(fact->owner, fact, source, progress(fact, source));
+}
+
+/* The same for the pass's batch of input rows, which is not empty. */
+void
+rf_absorb_input(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+	double expected = Max(outerPlanState(state)->plan->plan_rows, 1);
+
+	pass->input_rows += pass->input_batch->nselected;
+	absorb_and_review(state, NULL, pass->input_batch,
+					  Min(Max(pass->input_rows / expected, SHARE_ON_TRIAL), 1));
 }

@@ -9,6 +9,7 @@
 
 extern bool rf_wants_batch(RfSink *sink, const RfBatchSource *source);
 extern void rf_absorb_batch(RfSink *sink, RfBatchSource *source);
+extern void rf_absorb_input(RfAggregateState *state);
 extern void rf_end_round(RfAggregateState *state);
 
 #endif /* RF_ABSORB_H */

@@ -17,6 +17,7 @@
 #include "utils/memutils.h"
 
 #include "base/settings.h"
+#include "batch/row_batch.h"
 #include "node/aggregate/absorb.h"
 #include "node/aggregate/aggregate.h"
 #include "node/aggregate/aggregate_explain.h"
@@ -67,6 +68,61 @@ pass_on(RfAggregateState *state, TupleTableSlot *row)
 	return rf_make_single_row(state->row_maker, row);
 }
 
+static void
+begin_regrouping(RfAggregateState *state)
+{
+	MemoryContext old = MemoryContextSwitchTo(state->pass_context);
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, state->spec.outputs)
+		columns = lappend_int(columns, ((RfOutputSpec *) lfirst(cell))->column);
+	state->pass.input_batch =
+		rf_row_batch_create(ExecGetResultType(outerPlanState(state)), columns);
+	MemoryContextSwitchTo(old);
+}
+
+static void
+regroup_batch(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+	TupleTableSlot *row;
+
+	rf_row_batch_clear(pass->input_batch);
+	pass->next_left = 0;
+	do
+		row = ExecProcNode(outerPlanState(state));
+	while (!TupIsNull(row) && rf_row_batch_add(pass->input_batch, row));
+
+	if (pass->input_batch->nselected > 0)
+		rf_absorb_input(state);
+	pass->has_ended = TupIsNull(row);
+	pass->ends_round |= pass->has_ended;
+}
+
+/* Returns NULL at the end of the input, or when the node has stopped regrouping. */
+static pg_noinline TupleTableSlot *
+exec_regrouping(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+	RfBatchSource *batch = pass->input_batch;
+
+	for (;; regroup_batch(state))
+	{
+		TupleTableSlot *row = pass->ends_round ? drain(state) : NULL;
+
+		if (row != NULL)
+			return row;
+		if (pass->ends_round)
+			rf_end_round(state);
+		if (pass->next_left < batch->nselected)
+			return pass_on(state,
+						   rf_row_batch_get(batch, batch->selection[pass->next_left++]));
+		if (pass->has_ended || pass->mode != RF_REGROUPING)
+			return NULL;
+	}
+}
+
 /* Returns what has been absorbed, and then the row that is held. */
 static pg_noinline TupleTableSlot *
 exec_draining(RfAggregateState *state)
@@ -79,7 +135,11 @@ exec_draining(RfAggregateState *state)
 		return row;
 	if (pass->ends_round)
 		rf_end_round(state);
-	return TupIsNull(pass->held) ? NULL : pass_on(state, pass->held);
+	if (TupIsNull(pass->held))
+		return NULL;
+	if (pass->mode == RF_REGROUPING)
+		begin_regrouping(state);
+	return pass_on(state, pass->held);
 }
 
 static TupleTableSlot *
@@ -91,6 +151,12 @@ exec_aggregate(PlanState *node)
 
 	if (pass->is_draining)
 		return exec_draining(state);
+	if (pass->input_batch != NULL)
+	{
+		if ((row = exec_regrouping(state)) != NULL || pass->has_ended)
+			return row;
+		pass->input_batch = NULL;
+	}
 	row = ExecProcNode(outerPlanState(node));
 	if (!TupIsNull(row) && !must_drain(pass))
 		return pass_on(state, row);

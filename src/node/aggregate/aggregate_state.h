@@ -11,11 +11,13 @@
 #include "node/aggregate/joined_rows.h"
 #include "node/scan/sink.h"
 
-/* What is done with a batch.  Within a pass, the node only moves down this list. */
+/* What is done with a scan's rows.  Within a pass, the node only moves down this list. */
 typedef enum RfAggregateMode
 {
 	RF_GROUPING,
-	RF_JOINING,
+	RF_JOINING,	   /* the rows are not grouped */
+	RF_REGROUPING, /* they are not joined, but are grouped when the input has returned
+					  them */
 	RF_STANDING_BY
 } RfAggregateMode;
 
@@ -56,6 +58,7 @@ typedef struct RfFact
 typedef struct RfRound
 {
 	RfWork work;
+	int ndimensions; /* that it joins */
 	Size empty_size; /* of its memory context */
 	RfGrouping *grouping;
 	RfTotals *totals;
@@ -71,15 +74,22 @@ typedef struct RfPass
 	RfAggregateMode mode;
 	bool has_key_vectors;
 	double rows_offered;
-	double share_begun; /* of the facts */
-	int recent_rows;	/* that it has tried to absorb */
-	int recent_left;	/* of those */
+	double share_begun;	  /* of the facts */
+	int recent_rows;	  /* that it has tried to absorb */
+	int recent_left;	  /* of those */
+	int recent_ambiguous; /* of those */
 	RfRound *round;
 	bool ends_round; /* at the next row of the input */
 
 	/* It returns what it has absorbed, and then the row that is held, if any */
 	bool is_draining;
 	TupleTableSlot *held;
+
+	/* While it regroups */
+	RfBatchSource *input_batch;
+	int next_left; /* entry of that, to be returned */
+	double input_rows;
+	bool has_ended; /* the input */
 } RfPass;
 
 typedef struct RfAggregateState

@@ -54,19 +54,19 @@ add_measures(RfRowMaker *maker)
 		Step step = {maker->first_measure + foreach_current_index(cell),
 					 measure->kind == RF_COUNT, -1};
 
-		if (measure->share == NULL || IsA(measure->share, Const))
+		if (!measure->has_share || measure->input == NULL || IsA(measure->input, Const))
 			continue;
-		if (IsA(measure->share, Var))
+		if (IsA(measure->input, Var))
 			add_copy(maker, step.column, step.is_count,
-					 ((Var *) measure->share)->varattno);
+					 ((Var *) measure->input)->varattno);
 		else
 		{
 			/* With no parent it is not JIT-compiled, and takes any kind of slot. */
 			step.state =
-				equal(measure->share, last) ? NULL : ExecInitExpr(measure->share, NULL);
+				equal(measure->input, last) ? NULL : ExecInitExpr(measure->input, NULL);
 			maker->steps[maker->nsteps++] = step;
 		}
-		last = measure->share;
+		last = measure->input;
 	}
 }
 
@@ -105,15 +105,16 @@ set_share(TupleTableSlot *slot, int column, bool is_count, Datum value, bool is_
 static pg_noinline void
 begin_single_rows(RfRowMaker *maker)
 {
+	static const Const any_row = {.xpr.type = T_Const};
 	ListCell *cell;
 
 	ExecStoreAllNullTuple(maker->slot);
 	foreach(cell, maker->spec->measures)
 	{
 		const RfMeasureSpec *measure = lfirst(cell);
-		const Const *share = (Const *) measure->share;
+		const Const *share = measure->input != NULL ? (Const *) measure->input : &any_row;
 
-		if (share != NULL && IsA(share, Const))
+		if (measure->has_share && IsA(share, Const))
 			set_share(maker->slot, maker->first_measure + foreach_current_index(cell),
 					  measure->kind == RF_COUNT, share->constvalue, share->constisnull);
 	}

@@ -93,7 +93,7 @@ is_hopeless(const RfNode *agg, const RfStar *star)
 	int nkeys = 0;
 	ListCell *cell;
 
-	foreach(cell, star->joins)
+	foreach(cell, star->spec.may_group ? NIL : star->joins)
 	{
 		const RfNode *join = lfirst(cell);
 

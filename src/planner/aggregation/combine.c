@@ -48,7 +48,6 @@ struct RfCombiner
 	RfNode *finalizer; /* if that is a partial one, and all its rows go to this */
 	RfStar *star;
 	bool reads_all;		/* it evaluates its arguments for every row, without a pause */
-	List *inputs;		/* of the measures, in the Agg's terms */
 	Bitmapset *columns; /* lowered, that the Agg needs for shares */
 	List *replacements;
 };
@@ -175,7 +174,9 @@ may_total(const RfCombiner *combiner, Expr *input)
 		return false;
 	calls = rf_called_parts(input, exprType((Node *) input) == NUMERICOID);
 	return (combiner->reads_all || !is_noticeable((Node *) calls)) &&
-		   (rf_is_forced() || !has_quotient(calls));
+		   (rf_is_forced() || !(has_quotient(calls) ||
+								rf_star_reads_long_numbers(
+									combiner->star, rf_lower(combiner->agg, input))));
 }
 
 /* Adds a measure unless there is such a one, and returns the Agg's reference to it. */
@@ -192,16 +193,15 @@ measure_for(RfCombiner *combiner, const RfIngredient *ingredient, bool has_share
 	foreach(cell, star->spec.measures)
 	{
 		measure = lfirst(cell);
-		if (measure->kind == ingredient->kind && (measure->share != NULL) == has_share &&
-			equal(list_nth(combiner->inputs, foreach_current_index(cell)), input))
+		if (measure->kind == ingredient->kind && measure->has_share == has_share &&
+			equal(measure->input, input))
 			return (Expr *) rf_later_column(combiner->agg, foreach_current_index(cell),
 											type);
 	}
 
 	measure = palloc(sizeof(RfMeasureSpec));
-	*measure = (RfMeasureSpec){ingredient->kind, rf_star_flatten(star, input)};
-	if (has_share)
-		measure->share = input != NULL ? input : (Expr *) makeBoolConst(true, false);
+	*measure =
+		(RfMeasureSpec){ingredient->kind, rf_star_flatten(star, input), input, has_share};
 	name = rf_make_aggregate(ingredient->kind != RF_COUNT ? ingredient->function :
 							 input != NULL				  ? F_COUNT_ANY :
 															F_COUNT_,
@@ -209,10 +209,9 @@ measure_for(RfCombiner *combiner, const RfIngredient *ingredient, bool has_share
 	name->aggsplit = AGGSPLIT_INITIAL_SERIAL;
 	name->aggtype = type;
 
-	combiner->inputs = lappend(combiner->inputs, input);
 	star->spec.measures = lappend(star->spec.measures, measure);
 	star->measure_names = lappend(star->measure_names, name);
-	return (Expr *) rf_later_column(combiner->agg, list_length(combiner->inputs) - 1,
+	return (Expr *) rf_later_column(combiner->agg, list_length(star->spec.measures) - 1,
 									type);
 }
 

@@ -13,7 +13,11 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
+#include "base/internals/numeric_format.h"
+#include "compute/decimal.h"
 #include "planner/aggregation/star.h"
 #include "planner/analysis/safety.h"
 #include "planner/placement/vector_scans.h"
@@ -23,6 +27,9 @@
 #define MOST_STEPS 2000
 #define MOST_LEVELS 100
 #define MOST_DIMENSIONS 64
+
+/* The bytes of a numeric that has about 18 digits */
+#define WIDEST_DECIMAL 12
 
 typedef struct Extent
 {
@@ -172,6 +179,28 @@ Expr *
 rf_star_flatten(RfStar *star, Expr *expr)
 {
 	return (Expr *) flatten_in(star, NULL, (Node *) expr);
+}
+
+/* Does such an expression read a fact column whose numerics are known to be no decimals?
+ */
+bool
+rf_star_reads_long_numbers(RfStar *star, Expr *expr)
+{
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause(flatten_mutator((Node *) expr, &(Flattener){star}), 0))
+	{
+		const Var *column = lfirst(cell);
+
+		if (column->varno == RF_FACT_VARNO && column->vartype == NUMERICOID &&
+			(rf_numeric_typmod_scale(column->vartypmod) > RF_GREATEST_SCALE ||
+			 get_attavgwidth(
+				 star->model->relid,
+				 (AttrNumber) list_nth_int(star->model_columns, column->varattno - 1)) >
+				 WIDEST_DECIMAL))
+			return true;
+	}
+	return false;
 }
 
 static bool

@@ -29,6 +29,7 @@ typedef struct RfStar
 extern RfStar *rf_find_star(RfNode *top);
 extern bool rf_is_computable(Expr *expr, int *steps);
 extern Expr *rf_star_flatten(RfStar *star, Expr *expr);
+extern bool rf_star_reads_long_numbers(RfStar *star, Expr *expr);
 extern Bitmapset *rf_star_fallible_columns(const RfStar *star);
 extern void rf_star_claim_scans(RfStar *star);
 
