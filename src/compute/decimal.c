@@ -145,8 +145,8 @@ read_decimal(int64 address, int64 *value, uint8 *scale)
 
 /* Reads each value of a cached column's small dictionary once. */
 static void
-read_by_dictionary(RfWork *work, const RfVector *column, const RfEntries *entries,
-				   RfValues decimals)
+read_by_dictionary(const RfVector *column, const RfEntries *entries, RfValues decimals,
+				   RfEntries *others)
 {
 	int64 values[SMALL_DICTIONARY];
 	uint8 scales[SMALL_DICTIONARY];
@@ -162,7 +162,7 @@ read_by_dictionary(RfWork *work, const RfVector *column, const RfEntries *entrie
 			!rf_read_decimal((Datum) column->values[i], &values[place], &scales[place]))
 		{
 			scales[place] = UNREAD;
-			rf_doubt(work, i);
+			others->entries[others->count++] = (uint16) i;
 			continue;
 		}
 		decimals.values[i] = values[place];
@@ -170,23 +170,25 @@ read_by_dictionary(RfWork *work, const RfVector *column, const RfEntries *entrie
 	}
 }
 
-/* Fills in the values and scales of some entries' decimals, or puts them in doubt. */
+/* Fills in the values and scales of some entries' decimals, and lists those that have
+ * none. */
 void
-rf_read_decimals(RfWork *work, RfValues numerics, const RfEntries *entries,
-				 RfValues decimals)
+rf_read_decimals(RfValues numerics, const RfEntries *entries, RfValues decimals,
+				 RfEntries *others)
 {
 	uint32 size = numerics.column != NULL ? numerics.column->dictionary_size : 0;
 	RfEntries present;
 	int i;
 
+	others->count = 0;
 	entries = rf_entries_not_null(entries, numerics, &present);
 	if (size > 0 && size <= SMALL_DICTIONARY && size <= 2 * (uint32) entries->count)
-		read_by_dictionary(work, numerics.column, entries, decimals);
+		read_by_dictionary(numerics.column, entries, decimals, others);
 	else
 		rf_foreach_entry(i, entries)
 			if (!read_decimal(numerics.values[i], &decimals.values[i],
 							  &decimals.scales[i]))
-				rf_doubt(work, i);
+				others->entries[others->count++] = (uint16) i;
 }
 
 /* The numeric that has these digits and this display scale. */

@@ -24,8 +24,8 @@ typedef int64 RfWide;
 extern const int64 rf_powers_of_ten[19];
 
 extern bool rf_read_decimal(Datum numeric, int64 *value, uint8 *scale);
-extern void rf_read_decimals(RfWork *work, RfValues numerics, const RfEntries *entries,
-							 RfValues decimals);
+extern void rf_read_decimals(RfValues numerics, const RfEntries *entries,
+							 RfValues decimals, RfEntries *others);
 extern Datum rf_make_numeric(RfWide value, int scale);
 
 /* Returns -1, 0 or 1.  The scales may differ by RF_GREATEST_SCALE. */

@@ -224,6 +224,23 @@ rf_is_read_as_decimal(const RfRecipe *recipe, const Expr *arg)
 		   getBaseType(exprType((const Node *) arg)) == NUMERICOID;
 }
 
+/* Is some value of a numeric expression made by arithmetic on decimals? */
+bool
+rf_is_calculated(Expr *expr)
+{
+	RfRecipe recipe;
+	ListCell *cell;
+
+	if (IsA(expr, RelabelType))
+		return rf_is_calculated(((RelabelType *) expr)->arg);
+	recipe = for_decimal(expr);
+	foreach(cell, recipe.args)
+		if (rf_is_read_as_decimal(&recipe, lfirst(cell)) &&
+			rf_is_calculated(lfirst(cell)))
+			return true;
+	return recipe.kind == RF_RECIPE_DECIMAL;
+}
+
 /* The parts of an expression that are left to PostgreSQL's evaluator. */
 List *
 rf_called_parts(Expr *expr, bool as_decimal)

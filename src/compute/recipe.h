@@ -43,6 +43,7 @@ typedef struct RfRecipe
 
 extern RfRecipe rf_choose_recipe(Expr *expr, bool as_decimal);
 extern bool rf_is_read_as_decimal(const RfRecipe *recipe, const Expr *arg);
+extern bool rf_is_calculated(Expr *expr);
 extern List *rf_called_parts(Expr *expr, bool as_decimal);
 
 #endif /* RF_RECIPE_H */

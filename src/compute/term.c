@@ -170,6 +170,18 @@ compute_call(RfWork *work, RfTerm *term, const RfEntries *entries)
 											 term->vector.values, term->nulls));
 }
 
+static void
+read_decimals(RfWork *work, RfValues numerics, const RfEntries *entries,
+			  RfValues decimals)
+{
+	RfEntries others;
+	int i;
+
+	rf_read_decimals(numerics, entries, decimals, &others);
+	rf_foreach_entry(i, &others)
+		rf_doubt(work, i);
+}
+
 /* For a step of one or two arguments, which is NULL if either is. */
 static RfValues
 compute_strict(RfWork *work, RfTerm *term, const RfEntries *entries)
@@ -186,7 +198,7 @@ compute_strict(RfWork *work, RfTerm *term, const RfEntries *entries)
 			term->nulls[i] = left.nulls[i] | right.nulls[i];
 
 	if (term->recipe.kind == RF_RECIPE_READ_DECIMAL)
-		rf_read_decimals(work, left, entries, result);
+		read_decimals(work, left, entries, result);
 	else if (term->recipe.kind == RF_RECIPE_NOT)
 		rf_foreach_entry(i, entries)
 			result.values[i] = !left.values[i];

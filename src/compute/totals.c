@@ -20,6 +20,7 @@
 
 #include "compute/arithmetic.h"
 #include "compute/decimal.h"
+#include "compute/long_sum.h"
 #include "compute/room.h"
 #include "compute/term.h"
 #include "compute/totals.h"
@@ -44,12 +45,26 @@ typedef struct Total
 	int32 scale;
 } Total;
 
+/* For a sum of numerics that are not calculated, and so can be had whole. */
+typedef struct Numerics
+{
+	RfValues datums;
+	RfEntries long_ones; /* their decimals are zero, and they go to the long sums */
+	int64 values[RF_BATCH_ROWS];
+	uint8 scales[RF_BATCH_ROWS];
+
+	bool has_sums;
+	int capacity;
+	RfLongSum *sums; /* by group */
+} Numerics;
+
 typedef struct Measure
 {
 	RfMeasureKind kind;
 	Oid type;
 	RfTerm *term; /* NULL for count(*) */
 	RfValues values;
+	Numerics *numerics;
 	int place; /* among a group's totals, of which the first counts its rows */
 } Measure;
 
@@ -62,9 +77,12 @@ struct RfTotals
 	Total *totals; /* group by group */
 };
 
-/* Totals some RfMeasureSpecs, in the current memory context. */
+/*
+ * Totals some RfMeasureSpecs, in the current memory context.  If results are expected to
+ * be too long for decimals, PostgreSQL's evaluator calculates those that it may.
+ */
 RfTotals *
-rf_totals_create(RfWork *work, const List *measures)
+rf_totals_create(RfWork *work, const List *measures, bool expects_long)
 {
 	RfTotals *totals = palloc0(sizeof(RfTotals));
 	ListCell *cell;
@@ -76,6 +94,7 @@ rf_totals_create(RfWork *work, const List *measures)
 		const RfMeasureSpec *spec = lfirst(cell);
 		Measure *measure = &totals->measures[totals->nmeasures++];
 		Expr *argument = spec->argument;
+		bool as_decimal;
 
 		measure->kind = spec->kind;
 		if (argument == NULL)
@@ -85,7 +104,12 @@ rf_totals_create(RfWork *work, const List *measures)
 			argument =
 				(Expr *) makeFuncExpr(F_FLOAT8_FLOAT4, FLOAT8OID, list_make1(argument),
 									  InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST);
-		measure->term = rf_make_term(work, argument, measure->type == NUMERICOID);
+		as_decimal = measure->type == NUMERICOID &&
+					 (measure->kind >= RF_MIN ||
+					  (rf_is_calculated(argument) && !(expects_long && spec->has_share)));
+		measure->term = rf_make_term(work, argument, as_decimal);
+		if (measure->type == NUMERICOID && measure->kind == RF_SUM && !as_decimal)
+			measure->numerics = palloc0(sizeof(Numerics));
 
 		/* Every total counts its values. */
 		for (const Measure *other = totals->measures; other < measure; other++)
@@ -111,6 +135,15 @@ are_small(const int64 *values, const RfEntries *entries)
 	return bits < (uint64) rf_powers_of_ten[MOST_WHOLE_DIGITS] - 1;
 }
 
+static inline bool
+is_great(RfValues decimals, int i)
+{
+	int64 limit = rf_powers_of_ten[Min(MOST_WHOLE_DIGITS + decimals.scales[i], 18)];
+
+	return unlikely(decimals.values[i] >= limit || decimals.values[i] <= -limit) &&
+		   !decimals.nulls[i];
+}
+
 static void
 doubt_great_values(const Measure *measure, RfWork *work)
 {
@@ -128,13 +161,37 @@ doubt_great_values(const Measure *measure, RfWork *work)
 	else if (measure->type == NUMERICOID && measure->kind == RF_SUM &&
 			 !are_small(values.values, &work->live))
 		rf_foreach_entry(i, &work->live)
-		{
-			int64 value = values.values[i];
-			int64 limit = rf_powers_of_ten[Min(MOST_WHOLE_DIGITS + values.scales[i], 18)];
-
-			if (unlikely(value >= limit || value <= -limit) && !values.nulls[i])
+			if (is_great(values, i))
 				rf_doubt(work, i);
-		}
+}
+
+/* Divides the values of a measure between decimals and long sums. */
+static void
+read_numerics(Measure *measure, RfWork *work)
+{
+	Numerics *numerics = measure->numerics;
+	RfEntries *long_ones = &numerics->long_ones;
+	int i;
+
+	numerics->datums = measure->values;
+	measure->values.values = numerics->values;
+	measure->values.scales = numerics->scales;
+	rf_read_decimals(numerics->datums, &work->live, measure->values, long_ones);
+	rf_foreach_entry(i, long_ones)
+		numerics->values[i] = numerics->scales[i] = 0;
+	if (!are_small(numerics->values, &work->live))
+		rf_foreach_entry(i, &work->live)
+			if (is_great(measure->values, i))
+			{
+				numerics->values[i] = 0;
+				long_ones->entries[long_ones->count++] = (uint16) i;
+			}
+
+	rf_foreach_entry(i, long_ones)
+		if (rf_fits_long_sum((Datum) numerics->datums.values[i]))
+			numerics->has_sums = true;
+		else
+			rf_doubt(work, i);
 }
 
 /* Computes what is to be totalled for the live entries, and may put some in doubt. */
@@ -146,14 +203,25 @@ rf_totals_compute(RfTotals *totals, RfWork *work)
 		if (measure->term != NULL)
 		{
 			measure->values = rf_compute(work, measure->term, &work->live);
-			doubt_great_values(measure, work);
+			if (measure->numerics != NULL)
+				read_numerics(measure, work);
+			else
+				doubt_great_values(measure, work);
 		}
 }
 
-/* Must come before any entry is added to such a group.  False if memory is short. */
+/* Must come between computing and adding.  Returns false if memory is short. */
 bool
 rf_totals_make_room(RfTotals *totals, int last_group)
 {
+	for (int k = 0; k < totals->nmeasures; k++)
+	{
+		Numerics *numerics = totals->measures[k].numerics;
+
+		if (numerics != NULL && numerics->has_sums &&
+			!rf_make_room(numerics->sums, numerics->capacity, last_group + 1))
+			return false;
+	}
 	return last_group < totals->capacity ||
 		   rf_grow(&totals->totals, &totals->capacity, last_group + 1,
 				   sizeof(Total) * totals->width);
@@ -251,10 +319,23 @@ add_measure(const RfTotals *totals, const Measure *measure, const RfEntries *ent
 		add_as(totals, measure, RF_MAX, entries, groups);
 }
 
-/* Adds what has been computed for some entries, of which none is in doubt. */
-void
-rf_totals_add(RfTotals *totals, const RfEntries *entries, const int32 *groups)
+static void
+add_long_ones(Numerics *numerics, const RfWork *work, const int32 *groups)
 {
+	int i;
+
+	rf_foreach_entry(i, &numerics->long_ones)
+		if (!work->doubts[i])
+			rf_long_sum_add(&numerics->sums[groups[i]],
+							(Datum) numerics->datums.values[i]);
+}
+
+/* Adds the live entries.  Any that was computed and is no longer live must be in doubt.
+ */
+void
+rf_totals_add(RfTotals *totals, const RfWork *work, const int32 *groups)
+{
+	const RfEntries *entries = &work->live;
 	Total *first = totals->totals;
 	Size width = totals->width;
 	int i;
@@ -265,8 +346,12 @@ rf_totals_add(RfTotals *totals, const RfEntries *entries, const int32 *groups)
 		rf_foreach_entry(i, entries)
 			first[groups[i] * width].count++;
 	for (int k = 0; k < totals->nmeasures; k++)
+	{
 		if (totals->measures[k].term != NULL)
 			add_measure(totals, &totals->measures[k], entries, groups);
+		if (totals->measures[k].numerics != NULL)
+			add_long_ones(totals->measures[k].numerics, work, groups);
+	}
 }
 
 /* Has a group any rows, or any piece of a sum, that has not been taken? */
@@ -289,8 +374,12 @@ take_piece(Total *total, Oid type)
 }
 
 static Datum
-take_total(const Measure *measure, Total *total)
+take_total(const Measure *measure, Total *total, int32 group)
 {
+	if (measure->numerics != NULL && group < measure->numerics->capacity)
+		return rf_long_sum_finish(&measure->numerics->sums[group],
+								  rf_make_numeric(total->sum, total->scale),
+								  total->scale);
 	if (measure->type == FLOAT4OID)
 		return Float4GetDatum((float) total->real);
 	if (measure->type == FLOAT8OID)
@@ -328,7 +417,7 @@ rf_totals_take(RfTotals *totals, int32 group, Datum *values, bool *nulls)
 		if (measure->kind == RF_COUNT)
 			values[k] = Int32GetDatum(is_later ? 0 : total->count);
 		else if (!nulls[k])
-			values[k] = take_total(measure, total);
+			values[k] = take_total(measure, total, group);
 		pieces_remain |= has_pieces && total->sum != 0;
 	}
 	first->count = pieces_remain ? PIECES_REMAIN : 0;

@@ -12,11 +12,10 @@
 
 typedef struct RfTotals RfTotals;
 
-extern RfTotals *rf_totals_create(RfWork *work, const List *measures);
+extern RfTotals *rf_totals_create(RfWork *work, const List *measures, bool expects_long);
 extern void rf_totals_compute(RfTotals *totals, RfWork *work);
 extern bool rf_totals_make_room(RfTotals *totals, int last_group);
-extern void rf_totals_add(RfTotals *totals, const RfEntries *entries,
-						  const int32 *groups);
+extern void rf_totals_add(RfTotals *totals, const RfWork *work, const int32 *groups);
 extern bool rf_totals_have_group(const RfTotals *totals, int32 group);
 extern void rf_totals_take(RfTotals *totals, int32 group, Datum *values, bool *nulls);
 

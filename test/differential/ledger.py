@@ -21,7 +21,8 @@ _MEASURES = {
     "price": ("numeric(12, 2)", "({} % 100000 - 20000) / 100.0", ["NaN", "9999999999.99"]),
     "mixed": ("numeric", "round(({0} % 20000 - 5000) / 7.0, ({0} / 20000 % 6)::int)",
               ["NaN", "Infinity", "-Infinity", "1e40", "1e-30", "99999999999999.9999", "0.0000000000000001",
-               "922337203685477580.7", "100000000", "0.000"]),
+               "922337203685477580.7", "-0.12345678901234567890123",
+               "100000000", "0.000"]),
     "single": ("float4", "({} % 400 - 100) / 4.0", ["NaN", "Infinity"]),
     "dual": ("float8", "({} % 4000 - 1000) / 4.0", ["NaN", "Infinity", "-Infinity"]),
     "flag": ("bool", "{} % 10 < 7", ["false"]),
@@ -40,7 +41,7 @@ KEYS = {"id": "{}::int4", "sparse": "{}::int8 * 1000000007", "code": "'a' || {}"
 
 
 def create_ledger(dice: Dice) -> list[str]:
-    unusual, nulls = dice.choice([0, 0, 0.002, 0.02]), dice.choice([[0.0], [0, 0.05], [0, 0.1, 0.6]])
+    unusual, nulls = dice.choice([0, 0.002, 0.02]), dice.choice([[0.0], [0, 0.05], [0, 0.1, 0.6]])
     columns = {name: _measure(dice, *kind, unusual, dice.choice(nulls)) for name, kind in _MEASURES.items()}
     domains = dice.some(list(_MEASURES), dice.choice([0, 4, len(_MEASURES)]))
     columns |= {name: f"({columns[name]})::ledger_{name}" for name in domains}

@@ -259,6 +259,25 @@ _BY_FILE = {
     "node/build/build_modes.c": [
         ("build-limit", "timing", "state->adaptive ? state->spec.max_rows", "false ? 0"),
     ],
+    "compute/arithmetic.c": [
+        ("star-overflow", "aggregates", "overflows || value > max || value < -max - 1", "overflows"),
+    ],
+    "compute/granule.c": [
+        ("star-clock-changes", "aggregates", "return UNSTEADY;", ";"),
+    ],
+    "compute/key_vector.c": [
+        ("star-duplicates", "aggregates", "vector->has_ambiguous = true;", "false;"),
+    ],
+    "node/aggregate/aggregate.c": [
+        ("star-privileges", "aggregates", "check_privileges(state->spec.replaced);",
+         "check_privileges(NIL);"),
+    ],
+    "node/aggregate/dimension.c": [
+        ("star-right-joins", "aggregates", "rf_hashed_mark(dimension->hashed, &work->live);", ";"),
+    ],
+    "planner/aggregation/combine.c": [
+        ("star-early-errors", "aggregates", "return rf_is_blocking(agg->plan) ||", "return true ||"),
+    ],
     "skip/blocks.c": [
         ("brin", "blocks", "rf_search_brin(search, brin);", ";"),
         ("btree", "blocks", "rf_search_btree(search, others);", ";"),

@@ -33,13 +33,6 @@ typedef struct RfNumeric
 
 extern bool rf_numeric_format_is_known(void);
 
-/* The scale that a column is declared with, in 11 bits with a sign; 0 if it has none. */
-static inline int
-rf_numeric_typmod_scale(int32 typmod)
-{
-	return typmod < VARHDRSZ ? 0 : (((typmod - VARHDRSZ) & 0x7FF) ^ 0x400) - 0x400;
-}
-
 /* A value with a short varlena header is not aligned. */
 static inline uint16
 rf_numeric_word(const char *words, int i)

@@ -191,7 +191,7 @@ begin_regrouping(const RfAggregateState *state, RfRound *round)
 		columns = lappend_int(columns, column);
 	round->work.columns = columns;
 	round->grouping = rf_grouping_create(&round->work, outputs);
-	round->totals = rf_totals_create(&round->work, measures);
+	round->totals = rf_totals_create(&round->work, measures, state->pass.expects_long);
 }
 
 /* Returns NULL if memory is short. */
@@ -220,7 +220,8 @@ begin_round(RfAggregateState *state)
 	else
 	{
 		round->grouping = rf_grouping_create(work, state->spec.outputs);
-		round->totals = rf_totals_create(work, state->spec.measures);
+		round->totals =
+			rf_totals_create(work, state->spec.measures, state->pass.expects_long);
 	}
 	round->empty_size = MemoryContextMemAllocated(CurrentMemoryContext, false);
 	return round;
@@ -364,8 +365,13 @@ review(RfAggregateState *state, double share_done)
 		pass->recent_rows = pass->recent_left = pass->recent_ambiguous = 0;
 	else if (pass->recent_ambiguous > pass->recent_left / 2)
 		stop_joining(state);
-	else
+	else if (pass->expects_long || round->grouping == NULL)
 		stop_grouping(state);
+	else
+	{
+		pass->expects_long = true;
+		change_mode(pass, pass->mode);
+	}
 }
 
 /* Computes all that the live entries need.  Returns false if memory is short. */
@@ -378,10 +384,11 @@ compute(RfRound *round, int32 *groups)
 		rf_joined_rows_compute(round->joined, work);
 	else
 	{
-		if (!rf_grouping_assign(round->grouping, work, &work->live, groups) ||
-			!rf_totals_make_room(round->totals, rf_grouping_last(round->grouping)))
+		if (!rf_grouping_assign(round->grouping, work, &work->live, groups))
 			return false;
 		rf_totals_compute(round->totals, work);
+		if (!rf_totals_make_room(round->totals, rf_grouping_last(round->grouping)))
+			return false;
 	}
 	rf_work_drop_doubts(work);
 	return true;
@@ -404,7 +411,7 @@ accumulate(RfAggregateState *state, const int32 *groups)
 		state->tally.rows_joined += work->live.count;
 		return;
 	}
-	rf_totals_add(round->totals, &work->live, groups);
+	rf_totals_add(round->totals, work, groups);
 	round->rows_grouped += work->live.count;
 	state->tally.rows_grouped += work->live.count;
 }

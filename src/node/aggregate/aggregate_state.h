@@ -72,6 +72,7 @@ typedef struct RfRound
 typedef struct RfPass
 {
 	RfAggregateMode mode;
+	bool expects_long; /* numerics; see rf_totals_create() */
 	bool has_key_vectors;
 	double rows_offered;
 	double share_begun;	  /* of the facts */

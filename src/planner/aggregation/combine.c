@@ -160,9 +160,23 @@ has_quotient(const List *calls)
 	return false;
 }
 
+/* Is it to be expected that decimals are needed, and that most values are none? */
 static bool
-may_total(const RfCombiner *combiner, Expr *input)
+is_too_long(const RfCombiner *combiner, const RfIngredient *ingredient, const List *calls)
 {
+	Expr *input = ingredient->input;
+
+	return exprType((Node *) input) == NUMERICOID &&
+		   (ingredient->kind >= RF_MIN ||
+			(rf_is_calculated(input) && !combiner->reads_all)) &&
+		   (has_quotient(calls) ||
+			rf_star_reads_long_numbers(combiner->star, rf_lower(combiner->agg, input)));
+}
+
+static bool
+may_total(const RfCombiner *combiner, const RfIngredient *ingredient)
+{
+	Expr *input = ingredient->input;
 	bool crosses_gather = rf_passage_has_gather(combiner->agg);
 	int steps = combiner->star->steps;
 	List *calls;
@@ -174,9 +188,7 @@ may_total(const RfCombiner *combiner, Expr *input)
 		return false;
 	calls = rf_called_parts(input, exprType((Node *) input) == NUMERICOID);
 	return (combiner->reads_all || !is_noticeable((Node *) calls)) &&
-		   (rf_is_forced() || !(has_quotient(calls) ||
-								rf_star_reads_long_numbers(
-									combiner->star, rf_lower(combiner->agg, input))));
+		   (rf_is_forced() || !is_too_long(combiner, ingredient, calls));
 }
 
 /* Adds a measure unless there is such a one, and returns the Agg's reference to it. */
@@ -256,7 +268,7 @@ rf_combiner_add(RfCombiner *combiner, Aggref *aggregate)
 	int count = rf_list_ingredients(aggregate, ingredients);
 	Replacement *replacement;
 
-	if (count == 0 || !may_total(combiner, ingredients[0].input) ||
+	if (count == 0 || !may_total(combiner, &ingredients[0]) ||
 		(count > 1 && is_partial(combiner) && combiner->finalizer == NULL))
 		return false;
 

@@ -11,12 +11,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_statistic.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
-#include "base/internals/numeric_format.h"
 #include "compute/decimal.h"
 #include "planner/aggregation/star.h"
 #include "planner/analysis/safety.h"
@@ -27,9 +28,6 @@
 #define MOST_STEPS 2000
 #define MOST_LEVELS 100
 #define MOST_DIMENSIONS 64
-
-/* The bytes of a numeric that has about 18 digits */
-#define WIDEST_DECIMAL 12
 
 typedef struct Extent
 {
@@ -181,6 +179,30 @@ rf_star_flatten(RfStar *star, Expr *expr)
 	return (Expr *) flatten_in(star, NULL, (Node *) expr);
 }
 
+/* Are most of the values that ANALYZE has kept of a column no decimals? */
+static bool
+has_long_numbers(Oid table, int column)
+{
+	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+										   Int16GetDatum(column), BoolGetDatum(false));
+	AttStatsSlot slot = {0};
+	int surplus = 0;
+	int64 value;
+	uint8 scale;
+
+	if (!HeapTupleIsValid(statistics))
+		return false;
+	if (!get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM, InvalidOid,
+						  ATTSTATSSLOT_VALUES))
+		(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
+								ATTSTATSSLOT_VALUES);
+	for (int i = 0; i < slot.nvalues; i++)
+		surplus += rf_read_decimal(slot.values[i], &value, &scale) ? -1 : 1;
+	free_attstatsslot(&slot);
+	ReleaseSysCache(statistics);
+	return surplus > 0;
+}
+
 /* Does such an expression read a fact column whose numerics are known to be no decimals?
  */
 bool
@@ -193,11 +215,8 @@ rf_star_reads_long_numbers(RfStar *star, Expr *expr)
 		const Var *column = lfirst(cell);
 
 		if (column->varno == RF_FACT_VARNO && column->vartype == NUMERICOID &&
-			(rf_numeric_typmod_scale(column->vartypmod) > RF_GREATEST_SCALE ||
-			 get_attavgwidth(
-				 star->model->relid,
-				 (AttrNumber) list_nth_int(star->model_columns, column->varattno - 1)) >
-				 WIDEST_DECIMAL))
+			has_long_numbers(star->model->relid,
+							 list_nth_int(star->model_columns, column->varattno - 1)))
 			return true;
 	}
 	return false;
