@@ -98,7 +98,7 @@ FROM unnest(ARRAY['sum(price * (1 - loose) * units)', 'sum(-price + 0.000)', 'su
                   'min(round(1, id % 4))', 'max(round(1, id % 4))', 'sum(2147483647 - id)', 'sum(-9223372036854775807 + id)',
                   'sum(CASE WHEN id < 9 THEN 0.0000000000000001 ELSE 99999999999999 END)', 'avg((weight - 99) * 0)',
                   $$count(*) FILTER (WHERE status = 'paid' OR loose > price)$$, 'avg(price) FILTER (WHERE false)',
-                  'avg(loose / 7)', 'sum(CASE id % 4 WHEN 0 THEN -9.9e47 WHEN 1 THEN 1e-32 WHEN 2 THEN 1e15 ELSE loose END)']) total;
+                  'avg(loose / 7)', 'sum(CASE id % 4 WHEN 0 THEN -9.9e79 WHEN 1 THEN 1e-48 WHEN 2 THEN 1e15 ELSE loose END)']) total;
 
 -- Domains, which casts and conditionals take without relabelling.
 CREATE DOMAIN cash AS numeric;
@@ -114,8 +114,8 @@ SELECT star(format('SELECT (%s)::text FROM entry GROUP BY item_id', total))
 FROM unnest(ARRAY[$$sum(CASE WHEN id % 10 = 0 THEN 'NaN' ELSE price END)$$,
                   $$avg(CASE WHEN id % 10 = 0 THEN '-Infinity' ELSE price END)$$,
                   $$max(CASE WHEN id % 10 = 0 THEN 'NaN' ELSE weight END)$$,
-                  'sum(CASE WHEN id % 10 = 0 THEN 1e48 ELSE price END)',
-                  'sum(CASE WHEN id % 10 = 0 THEN 1e-33 ELSE price END)',
+                  'sum(CASE WHEN id % 10 = 0 THEN 1e80 ELSE price END)',
+                  'sum(CASE WHEN id % 10 = 0 THEN 1e-49 ELSE price END)',
                   'sum(CASE WHEN id % 10 = 0 THEN 1e30 ELSE price END + 1)']) total;
 
 -- Errors are raised where PostgreSQL raises them, and nowhere else.
@@ -198,7 +198,7 @@ SELECT star(query) FROM unnest(ARRAY[
   'SELECT max(price / 3) FROM entry',
   'SELECT status, avg(price * amount), min(made) FROM entry JOIN refund USING (shop_id) GROUP BY 1',
   'SELECT stddev(price) FROM entry JOIN refund USING (shop_id)',
-  'SELECT sum(price + 1e-40) FROM entry']) query;
+  'SELECT sum(price + 1e-50) FROM entry']) query;
 RESET runtime_filter.adaptive;
 
 -- The switches, which a cached plan obeys too.

@@ -2,7 +2,7 @@
  * long_sum.c
  *	  Summing numerics that have too many digits to be decimals.
  *
- * Each *limb* sums sixteen decimal places, from 32 after the point to 48 before it.
+ * Each *limb* sums sixteen decimal places, from 48 after the point to 80 before it.
  * Nothing is carried until the end.
  */
 #include "postgres.h"
@@ -17,7 +17,7 @@
 #define LIMB_DIGITS 4
 #define LIMB_PLACES 16
 
-#define FRACTION_LIMBS 2
+#define FRACTION_LIMBS 3
 
 /* Can a value be added?  It must not be toasted, and must be finite. */
 bool

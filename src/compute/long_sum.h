@@ -7,7 +7,7 @@
 
 #include "compute/decimal.h"
 
-#define RF_LIMBS 5
+#define RF_LIMBS 8
 
 /* Starts out zeroed. */
 typedef struct RfLongSum
