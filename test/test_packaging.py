@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from harness import EXTENSION, REPOSITORY, Cluster, HarnessError, Installation, run_command
 from support.demo import DemoCase, load_demo
@@ -34,6 +35,8 @@ class InstallTest(DemoCase):
         self.directory = Path(self.enter(tempfile.TemporaryDirectory()))
         self.installation = self.enter(Installation(use_installed=True))
         self.installation.uninstall()
+        # That halves the time of each test's build.
+        self.enter(mock.patch.dict(os.environ, COPT="-O0"))
 
     def require(self, *programs: str) -> None:
         if missing := [program for program in programs if not shutil.which(program)]:

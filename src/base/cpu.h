@@ -5,10 +5,11 @@
 #ifndef RF_CPU_H
 #define RF_CPU_H
 
-/* A function with RF_TARGET_AVX2 may be called only if rf_cpu_has_avx2(). */
+/*
+ * A function with RF_TARGET_AVX2 may be called only if rf_cpu_has_avx2().  Its file
+ * includes <immintrin.h> itself, as that takes longer to compile than most files do.
+ */
 #if defined(__x86_64__) && defined(__GNUC__)
-#include <immintrin.h>
-
 #define RF_HAVE_AVX2
 #define RF_TARGET_AVX2 __attribute__((target("avx2,popcnt")))
 #define rf_cpu_has_avx2() __builtin_cpu_supports("avx2")

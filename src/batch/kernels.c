@@ -53,6 +53,8 @@ const RfKernels rf_portable_kernels = {add_range_portable, widen_portable};
 
 #ifdef RF_HAVE_AVX2
 
+#include <immintrin.h>
+
 #define LANES 4
 
 static RF_TARGET_AVX2 void

@@ -105,6 +105,8 @@ const RfBloomKernels rf_bloom_portable = {add_portable, select_portable,
 
 #ifdef RF_HAVE_AVX2
 
+#include <immintrin.h>
+
 static inline RF_TARGET_AVX2 __m256i
 block_mask(uint64 hash)
 {

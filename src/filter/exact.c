@@ -33,6 +33,8 @@ rf_exact_select_portable(RfBitmap bitmap, const int64 *codes, uint16 *rows, int 
 
 #ifdef RF_HAVE_AVX2
 
+#include <immintrin.h>
+
 #define LANES 8
 
 /* Of a loop's steps, that have a code within the bitmap's bounds */
@@ -141,7 +143,7 @@ select_avx2(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows, RfPace
 
 /*
  * Is compiled once for each width.  The number of rows is a multiple of LANES, and the
- * bitmap has the distances from low to high.
+ * bitmap covers the distances between "low" and "high".
  */
 static pg_attribute_always_inline RF_TARGET_AVX2 int
 select_narrow_as(RfBitmap bitmap, RfNarrowCodes codes, int width, uint32 low, uint32 high,
@@ -172,7 +174,10 @@ select_narrow_as(RfBitmap bitmap, RfNarrowCodes codes, int width, uint32 low, ui
 
 		rf_prefetch(next + (Size) nrows * width);
 
-		/* The bitmap is spared only while it is seldom needed, which is predictable. */
+		/*
+		 * The bitmap is spared only while it is seldom needed.  The test is "is_busy ||
+		 * busy > i" as a single branch, which is then predictable.
+		 */
 		busy += is_busy * BUSY_ONE_IN * LANES;
 		if (busy > ((is_busy - 1) & i))
 			kept += keep_lanes(
@@ -212,8 +217,7 @@ rf_exact_select(RfBitmap bitmap, const int64 *codes, uint16 *rows, int nrows,
 	return rf_exact_select_portable(bitmap, codes, rows, nrows, pacer);
 }
 
-/* The same for codes that are not widened, and that the next batch's are likely to
- * follow. */
+/* The same for codes that are not widened.  The next batch's are likely to follow. */
 int
 rf_exact_select_narrow(RfBitmap bitmap, RfNarrowCodes codes, uint16 *rows, int nrows)
 {
