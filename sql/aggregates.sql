@@ -81,10 +81,42 @@ FROM unnest(ARRAY['LEFT JOIN outlet ON outlet.id = shop_id WHERE coalesce(region
                   'LEFT JOIN outlet ON outlet.id = shop_id AND is_paid WHERE name IS NULL OR units > 0',
                   'WHERE NOT EXISTS (SELECT FROM outlet WHERE region_id = item_id)',
                   'LEFT JOIN outlet ON region_id = shop_id']) joins;
+
+-- What they remember is bounded, though no row passes the join or the rows are huge.
+CREATE FUNCTION kept(int) RETURNS numeric LANGUAGE sql STABLE
+  RETURN (SELECT coalesce(sum(total_bytes), 0) FROM pg_backend_memory_contexts WHERE name LIKE 'runtime filter%');
+CREATE TABLE memo AS SELECT id, repeat('x', 1500) AS body FROM entry WHERE id < 19999;
+CREATE UNIQUE INDEX ON memo (id);
+ANALYZE memo;
+SET work_mem = '1MB';
+SELECT star(format('SELECT max(CASE WHEN entry.id = %s THEN kept(entry.id) END) < 1e7 FROM entry %s', id, joins),
+            'Nested Loop')
+FROM (VALUES
+  (19999, $$LEFT JOIN memo USING (id) WHERE coalesce(body, '') = ''$$),
+  (700, 'LEFT JOIN LATERAL (SELECT id, string_agg(repeat(body, 40), NULL) AS body FROM memo WHERE id = entry.id
+                            GROUP BY id) memo USING (id) WHERE entry.id < 2000 AND coalesce(body, status) <> shop_name')
+) cases (id, joins);
+RESET work_mem;
+
+-- A lookup need not find the same row again: a filter below it may have been paused.
+CREATE TABLE visit AS SELECT CASE WHEN id < 600 THEN id ELSE 400 END AS id, units FROM entry;
+ANALYZE visit;
+CREATE FUNCTION is_first(int) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN $1 <> 400 OR nextval('sightings') = 1;
+END $$;
+CREATE SEQUENCE sightings;
+SET enable_memoize = off;
+SELECT node -> 'Fallback', (node -> 'Rows Only Joined')::int BETWEEN 600 AND 4000
+FROM nodes_of(plan_of('SELECT stddev(units) FROM visit JOIN memo USING (id) WHERE is_first(memo.id)'),
+              'RuntimeFilterAggregate') node;
+RESET enable_memoize;
 RESET enable_nestloop;
 RESET enable_hashjoin;
 RESET enable_material;
-DROP TABLE outlet;
+DROP TABLE outlet, memo, visit;
+DROP FUNCTION kept, is_first;
+DROP SEQUENCE sightings;
 
 -- Keys that are computed.  The clocks go back in the middle.
 SELECT star(format('SELECT (%s)::text AS key, count(*) FROM %s GROUP BY %1$s', key, :'shops'))
@@ -206,9 +238,9 @@ PREPARE total AS SELECT avg(weight) FROM entry;
 SET plan_cache_mode = force_generic_plan;
 EXECUTE total;
 SET runtime_filter.star_aggregation = off;
-SELECT star('SELECT avg(price) FROM entry');
 SELECT node -> 'Rows Grouped' FROM nodes_of(plan_of('EXECUTE total'), 'RuntimeFilterAggregate') node;
 EXECUTE total;
+SELECT star('SELECT avg(price) FROM entry');
 RESET runtime_filter.star_aggregation;
 SET runtime_filter.cost_aware = off;
 SELECT star('SELECT avg(price) FROM entry');

@@ -78,26 +78,15 @@ rf_read_decimal(Datum numeric, int64 *value, uint8 *scale)
 #define FIFTH_2 (FIFTH * FIFTH)
 #define FIFTH_4 (FIFTH_2 * FIFTH_2)
 #define FIFTH_8 (FIFTH_4 * FIFTH_4)
+#define FIFTH_TO(n) \
+	(((n) % 2 ? FIFTH : 1) * ((n) / 2 % 2 ? FIFTH_2 : 1) * ((n) / 4 % 2 ? FIFTH_4 : 1) * \
+	 ((n) / 8 ? FIFTH_8 : 1))
 #define LEAST_EXPONENT (-11)
 
-static const uint64 factors[] = {FIFTH_8 * FIFTH_2 * FIFTH,
-								 FIFTH_8 *FIFTH_2,
-								 FIFTH_8 *FIFTH,
-								 FIFTH_8,
-								 FIFTH_4 *FIFTH_2 *FIFTH,
-								 FIFTH_4 *FIFTH_2,
-								 FIFTH_4 *FIFTH,
-								 FIFTH_4,
-								 FIFTH_2 *FIFTH,
-								 FIFTH_2,
-								 FIFTH,
-								 1,
-								 10,
-								 100,
-								 1000,
-								 10000,
-								 100000,
-								 1000000};
+static const uint64 factors[] = {
+	FIFTH_TO(11), FIFTH_TO(10), FIFTH_TO(9), FIFTH_TO(8), FIFTH_TO(7), FIFTH_TO(6),
+	FIFTH_TO(5),  FIFTH_TO(4),	FIFTH_TO(3), FIFTH_TO(2), FIFTH_TO(1), 1,
+	10,			  100,			1000,		 10000,		  100000,	   1000000};
 
 /* In place of a digit that a numeric lacks, this reads the word before the first. */
 static inline uint64

@@ -248,8 +248,7 @@ rf_granules_assign(RfGranules *granules, RfValues times, const RfEntries *entrie
 	if (zone != NULL && !find_offsets(granules, times.values, &ordinary, codes))
 		return false;
 
-	/* Two times with one start have one offset, or else clocks change on the day of one.
-	 */
+	/* Two times with one start have one offset, unless clocks change on such a day. */
 	count = 0;
 	rf_foreach_entry(i, &ordinary)
 	{

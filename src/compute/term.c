@@ -25,8 +25,7 @@ struct RfTerm
 	RfCall *call;
 	RfValues *inputs; /* of that */
 
-	/* Unless 0, "known" holds for all the live entries of that batch, or of every batch
-	 */
+	/* Unless 0, "known" holds for all the live entries of that batch, or of every one */
 	uint64 batch;
 	bool is_constant;
 	RfValues known;

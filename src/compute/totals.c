@@ -49,7 +49,8 @@ typedef struct Total
 typedef struct Numerics
 {
 	RfValues datums;
-	RfEntries long_ones; /* their decimals are zero, and they go to the long sums */
+	RfEntries
+		long_ones; /* in any order; their decimals are zero, and long sums take them */
 	int64 values[RF_BATCH_ROWS];
 	uint8 scales[RF_BATCH_ROWS];
 
@@ -330,8 +331,7 @@ add_long_ones(Numerics *numerics, const RfWork *work, const int32 *groups)
 							(Datum) numerics->datums.values[i]);
 }
 
-/* Adds the live entries.  Any that was computed and is no longer live must be in doubt.
- */
+/* Adds the live entries.  Any other that was computed must be in doubt. */
 void
 rf_totals_add(RfTotals *totals, const RfWork *work, const int32 *groups)
 {

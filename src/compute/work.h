@@ -66,8 +66,7 @@ rf_doubt(RfWork *work, int i)
 	work->doubts[i] = work->has_new_doubts = true;
 }
 
-/* Appends an entry to the first "count" of a list if "member" is true, without a branch.
- */
+/* Without a branch, appends an entry to a list's first "count" if it is a member. */
 static inline void
 rf_append_entry(RfEntries *list, int *count, int i, bool member)
 {

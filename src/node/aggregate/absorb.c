@@ -7,8 +7,8 @@
  * fallback is the same one, and can begin at any row.
  *
  * This runs within the scan, and the node itself gets control only when its input returns
- * a row.  When there is no room for more, one row that is known to join is left for that
- * purpose.
+ * a row.  When there is no room for more, one row that has joined is left for that
+ *purpose, and so are all further batches until a row has come.
  */
 #include "postgres.h"
 
@@ -34,8 +34,7 @@
 /* A mode is judged over so many rows. */
 #define SAMPLE_ROWS 1024
 
-/* Groups are given so many rows, and this share of all, to show that they are worth it.
- */
+/* Groups have so many rows, and this share of all, to show that they are worth it. */
 #define ROWS_ON_TRIAL 4096
 #define SHARE_ON_TRIAL 0.05
 
@@ -143,7 +142,7 @@ rf_wants_batch(RfSink *sink, const RfBatchSource *source)
 	RfFact *fact = (RfFact *) sink;
 	RfPass *pass = &fact->owner->pass;
 
-	if (pass->mode >= RF_REGROUPING)
+	if (pass->mode >= RF_REGROUPING || pass->awaits_row)
 		return false;
 	if (!fact->has_begun)
 		pass->share_begun += fact->share;
@@ -162,7 +161,7 @@ memory_limit(void)
 
 /* Has a round group by the input's own columns, and total expressions of those. */
 static void
-begin_regrouping(const RfAggregateState *state, RfRound *round)
+group_by_input(const RfAggregateState *state, RfRound *round)
 {
 	const List *entries = outerPlanState(state)->plan->targetlist;
 	List *outputs = NIL;
@@ -213,7 +212,7 @@ begin_round(RfAggregateState *state)
 			return NULL;
 
 	if (state->pass.mode == RF_REGROUPING)
-		begin_regrouping(state, round);
+		group_by_input(state, round);
 	else if (state->pass.mode == RF_JOINING)
 		round->joined = rf_joined_rows_create(work, state->spec.outputs,
 											  ExecGetResultType(outerPlanState(state)));
@@ -275,8 +274,7 @@ count_doubts(const RfWork *work)
 	return count;
 }
 
-/* Counts for each entry the joins that it passes, if asked to.  False if memory is short.
- */
+/* May count the joins that each entry passes.  Returns false if memory is short. */
 static bool
 join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed,
 				int *ambiguous)
@@ -296,8 +294,7 @@ join_dimensions(RfAggregateState *state, RfWork *work, uint8 *joins_passed,
 	return true;
 }
 
-/* Has EXPLAIN ANALYZE count the absorbed rows in each node that would have returned them.
- */
+/* Has EXPLAIN ANALYZE count the absorbed rows in the nodes that they have bypassed. */
 static void
 count_in_nodes(const RfFact *fact, const RfWork *work, const uint8 *joins_passed)
 {
@@ -324,13 +321,33 @@ static bool
 are_groups_small(const RfAggregateState *state, double share_done)
 {
 	const RfRound *round = state->pass.round;
-	double rows = (double) round->rows_grouped;
+	double rows = (double) round->rows_absorbed;
 	double groups = rf_grouping_last(round->grouping);
 	double all_groups = rows * rows / (2 * Max(rows - groups, 0.5));
 
 	return groups * RF_LEAST_GROUP_ROWS > rows &&
 		   (all_groups * RF_LEAST_GROUP_ROWS > rows / share_done ||
 			all_groups * fullness(state) > groups);
+}
+
+/* Gives up what most of the recent rows have been left for. */
+static void
+review_left_rows(RfAggregateState *state)
+{
+	RfPass *pass = &state->pass;
+
+	if (pass->recent_left <= pass->recent_rows / 2)
+		pass->recent_rows = pass->recent_left = pass->recent_ambiguous = 0;
+	else if (pass->recent_ambiguous > pass->recent_left / 2)
+		stop_joining(state);
+	else if (pass->expects_long || pass->round->grouping == NULL)
+		stop_grouping(state);
+	else
+	{
+		/* The unusual values may be long numerics, which a new round can sum. */
+		pass->expects_long = true;
+		change_mode(pass, pass->mode);
+	}
 }
 
 /* Ends the round if it is full, and gives up a mode that does not pay. */
@@ -341,37 +358,32 @@ review(RfAggregateState *state, double share_done)
 	RfRound *round = pass->round;
 	bool is_full = fullness(state) > 1;
 
+	/* Lookups can fill a round that has nothing to return. */
+	if (is_full && round->rows_absorbed == 0)
+	{
+		rf_end_round(state);
+		return;
+	}
 	if (is_full && round->grouping != NULL)
 		fall_back(state, RF_MANY_GROUPS);
 	pass->ends_round =
-		is_full || round->rows_grouped > RF_MOST_TOTALLED_ROWS - 2 * RF_BATCH_ROWS;
+		is_full || round->rows_absorbed > RF_MOST_TOTALLED_ROWS - 2 * RF_BATCH_ROWS;
 	if (!state->is_adaptive)
 		return;
 
 	if (round->grouping != NULL &&
 		(is_full ||
-		 (round->rows_grouped >= round->next_review && share_done >= SHARE_ON_TRIAL)))
+		 (round->rows_absorbed >= round->next_review && share_done >= SHARE_ON_TRIAL)))
 	{
-		round->next_review = 2 * round->rows_grouped;
+		round->next_review = 2 * round->rows_absorbed;
 		if (are_groups_small(state, share_done))
 		{
 			fall_back(state, RF_SMALL_GROUPS);
 			stop_grouping(state);
 		}
 	}
-	if (pass->recent_rows < SAMPLE_ROWS)
-		return;
-	if (pass->recent_left <= pass->recent_rows / 2)
-		pass->recent_rows = pass->recent_left = pass->recent_ambiguous = 0;
-	else if (pass->recent_ambiguous > pass->recent_left / 2)
-		stop_joining(state);
-	else if (pass->expects_long || round->grouping == NULL)
-		stop_grouping(state);
-	else
-	{
-		pass->expects_long = true;
-		change_mode(pass, pass->mode);
-	}
+	if (pass->recent_rows >= SAMPLE_ROWS)
+		review_left_rows(state);
 }
 
 /* Computes all that the live entries need.  Returns false if memory is short. */
@@ -401,19 +413,23 @@ accumulate(RfAggregateState *state, const int32 *groups)
 	RfRound *round = state->pass.round;
 	RfWork *work = &round->work;
 
-	if (state->pass.ends_round ||
-		(round->joined != NULL && rf_joined_rows_are_full(round->joined)))
+	state->pass.awaits_row =
+		state->pass.ends_round ||
+		(round->joined != NULL && rf_joined_rows_are_full(round->joined));
+	if (state->pass.awaits_row)
 		leave_last(work);
 	if (round->joined != NULL)
 	{
 		leave_after_doubt(work);
 		rf_joined_rows_add(round->joined, &work->live);
 		state->tally.rows_joined += work->live.count;
-		return;
 	}
-	rf_totals_add(round->totals, work, groups);
-	round->rows_grouped += work->live.count;
-	state->tally.rows_grouped += work->live.count;
+	else
+	{
+		rf_totals_add(round->totals, work, groups);
+		state->tally.rows_grouped += work->live.count;
+	}
+	round->rows_absorbed += work->live.count;
 }
 
 /* Narrows the selection to the entries that are in doubt. */

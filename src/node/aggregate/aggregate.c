@@ -161,6 +161,7 @@ exec_aggregate(PlanState *node)
 	if (!TupIsNull(row) && !must_drain(pass))
 		return pass_on(state, row);
 	pass->held = row;
+	pass->awaits_row = false;
 	pass->ends_round |= TupIsNull(row);
 	return exec_draining(state);
 }

@@ -16,8 +16,7 @@ typedef enum RfAggregateMode
 {
 	RF_GROUPING,
 	RF_JOINING,	   /* the rows are not grouped */
-	RF_REGROUPING, /* they are not joined, but are grouped when the input has returned
-					  them */
+	RF_REGROUPING, /* they are grouped only after the input has joined them */
 	RF_STANDING_BY
 } RfAggregateMode;
 
@@ -63,7 +62,7 @@ typedef struct RfRound
 	RfGrouping *grouping;
 	RfTotals *totals;
 	RfJoinedRows *joined;
-	int64 rows_grouped;
+	int64 rows_absorbed;
 	int64 next_review; /* by those */
 	int32 next_group;  /* to be returned */
 } RfRound;
@@ -81,6 +80,7 @@ typedef struct RfPass
 	int recent_ambiguous; /* of those */
 	RfRound *round;
 	bool ends_round; /* at the next row of the input */
+	bool awaits_row; /* it has no room, and takes no batch until that row has come */
 
 	/* It returns what it has absorbed, and then the row that is held, if any */
 	bool is_draining;

@@ -20,10 +20,14 @@
 #define FULL_BYTES ((Size) 512 * 1024)
 #define MOST_ROWS (FULL_ROWS + 2 * RF_BATCH_ROWS)
 
+/* No value in a heap page is longer, but one that a dimension has computed can be. */
+#define LONGEST_VALUE BLCKSZ
+
 typedef struct Column
 {
 	int index; /* in the slot */
 	RfTerm *term;
+	bool may_be_long;
 	RfValues computed;
 	Datum values[MOST_ROWS];
 	bool nulls[MOST_ROWS];
@@ -39,8 +43,7 @@ struct RfJoinedRows
 	Column columns[FLEXIBLE_ARRAY_MEMBER];
 };
 
-/* The rows have this descriptor, and are NULL but for the columns of some RfOutputSpecs.
- */
+/* The rows have this descriptor, and are NULL outside the columns of RfOutputSpecs. */
 RfJoinedRows *
 rf_joined_rows_create(RfWork *work, const List *outputs, TupleDesc desc)
 {
@@ -60,8 +63,20 @@ rf_joined_rows_create(RfWork *work, const List *outputs, TupleDesc desc)
 
 		column->index = output->column - 1;
 		column->term = rf_make_term(work, output->value, false);
+		column->may_be_long = TupleDescAttr(desc, column->index)->attlen == -1;
 	}
 	return rows;
+}
+
+static void
+doubt_long_values(RfWork *work, RfValues computed)
+{
+	int i;
+
+	rf_foreach_entry(i, &work->live)
+		if (!computed.nulls[i] &&
+			VARSIZE_ANY(DatumGetPointer((Datum) computed.values[i])) > LONGEST_VALUE)
+			rf_doubt(work, i);
 }
 
 /* Computes the columns for the live entries, and may put some in doubt. */
@@ -70,7 +85,11 @@ rf_joined_rows_compute(RfJoinedRows *rows, RfWork *work)
 {
 	for (Column *column = rows->columns; column < rows->columns + rows->ncolumns;
 		 column++)
+	{
 		column->computed = rf_compute(work, column->term, &work->live);
+		if (column->may_be_long)
+			doubt_long_values(work, column->computed);
+	}
 }
 
 /* Adds what has been computed for some entries, of which none is in doubt. */
@@ -80,8 +99,7 @@ rf_joined_rows_add(RfJoinedRows *rows, const RfEntries *entries)
 	MemoryContext old = MemoryContextSwitchTo(rows->copies);
 	int i;
 
-	if (rows->count + entries->count > MOST_ROWS)
-		elog(ERROR, "joined rows have not been taken in time");
+	Assert(rows->count + entries->count <= MOST_ROWS);
 	for (Column *column = rows->columns; column < rows->columns + rows->ncolumns;
 		 column++)
 	{

@@ -9,6 +9,7 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "compute/grouping.h"
 #include "compute/room.h"
@@ -20,6 +21,9 @@
 #define NO_ROW (-1)
 #define SEVERAL_ROWS (-2)
 
+/* Once a batch has kept so many bytes, its further new keys are left to the loop. */
+#define MOST_BATCH_BYTES ((Size) 4 * 1024 * 1024)
+
 struct RfLookups
 {
 	NestLoopState *loop;
@@ -29,10 +33,9 @@ struct RfLookups
 	int capacity;
 	int32 *answers; /* by the number of a key */
 
-	/* In the current batch: lookups that have found nothing, and the buffers that they
-	 * read */
-	int new_misses;
-	int64 miss_buffers;
+	/* In the current batch */
+	int new_misses;		/* lookups that have found nothing */
+	int64 miss_buffers; /* that those have read */
 };
 
 /* The keys are the values of the loop's parameters.  The trigger may be NULL. */
@@ -104,40 +107,51 @@ look_up(RfLookups *lookups, const RfValues *keys, int i, bool first_will_do)
 		return NO_ROW;
 	}
 	row = rf_partners_add(lookups->partners, slot, true);
+	if (row == 0)
+		return NOT_LOOKED_UP;
 	return first_will_do || fetch(inner) == NULL ? row : SEVERAL_ROWS;
+}
+
+static inline Size
+memory_used(void)
+{
+	return MemoryContextMemAllocated(CurrentMemoryContext, false);
 }
 
 /*
  * Sets the partners of the live entries, of which none is in doubt, given their keys.
  * Puts those in doubt that have several, unless the first will do, and adds them to
- * *ambiguous. Returns false if memory is short.
+ * *ambiguous.  Returns false if memory is short.
  */
 bool
 rf_lookups_find(RfLookups *lookups, RfWork *work, const RfValues *keys,
 				bool first_will_do, int *ambiguous)
 {
 	int32 *rows = lookups->partners->rows;
+	int32 numbers[RF_BATCH_ROWS];
+	Size ceiling;
 	int misses = 0;
 	int i;
 
-	if (!rf_grouping_assign(lookups->keys, work, &work->live, rows) ||
+	if (!rf_grouping_assign(lookups->keys, work, &work->live, numbers) ||
 		!rf_make_room(lookups->answers, lookups->capacity,
 					  rf_grouping_last(lookups->keys) + 1))
 		return false;
 	rf_work_drop_doubts(work);
 
+	ceiling = memory_used() + MOST_BATCH_BYTES;
 	lookups->miss_buffers = lookups->new_misses = 0;
 	rf_foreach_entry(i, &work->live)
 	{
-		int32 *answer = &lookups->answers[rows[i]];
+		int32 *answer = &lookups->answers[numbers[i]];
 
-		if (unlikely(*answer == NOT_LOOKED_UP) &&
+		if (unlikely(*answer == NOT_LOOKED_UP) && memory_used() <= ceiling &&
 			(*answer = look_up(lookups, keys, i, first_will_do)) == NOT_LOOKED_UP)
 			return false;
-		if (unlikely(*answer == SEVERAL_ROWS))
+		if (unlikely(*answer == SEVERAL_ROWS || *answer == NOT_LOOKED_UP))
 		{
 			rf_doubt(work, i);
-			++*ambiguous;
+			*ambiguous += *answer == SEVERAL_ROWS;
 		}
 		misses += *answer == NO_ROW;
 		rows[i] = Max(*answer, 0);

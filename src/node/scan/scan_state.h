@@ -32,11 +32,11 @@ typedef struct RfScanState
 	int nprobes;
 	RfProbe *probes;
 	RfStepList slot_steps; /* the probes that test one row at a time */
-	bool stay_close;
-	uint64 rows_read; /* from the node below it, since the last rescan */
-	int64 start;	  /* the buffer clock at that time */
+	uint64 rows_read;	   /* from the node below it, since the last rescan */
+	int64 start;		   /* the buffer clock at that time */
 	int until_poll; /* fetches before it asks again for filters that are missing, or 0 */
 	int poll_interval;
+	bool stay_close;
 	bool awaits_arguments;
 
 	RfTally tally;

@@ -63,8 +63,7 @@ describe_outputs(RfStar *star, const Bitmapset *read, const Bitmapset *passed,
 	}
 }
 
-/* Returns NULL if an aggregate needs every row.  Otherwise it may have added to the keys.
- */
+/* Returns NULL if an aggregate needs every row.  Otherwise it may add to the keys. */
 static RfCombiner *
 plan_totals(RfNode *agg, RfStar *star, const List *aggregates, Bitmapset **keys)
 {

@@ -380,13 +380,14 @@ number_mutator(Node *node, void *context)
 	Aggref *aggregate = (Aggref *) node;
 	Aggref *copy;
 	int state = 0;
+	ListCell *cell;
 
 	if (node == NULL || !IsA(node, Aggref))
 		return expression_tree_mutator(node, number_mutator, context);
 	copy = copyObject(aggregate);
-	copy->aggno = 0;
-	while (!equal(list_nth(numbers->aggregates, copy->aggno), aggregate))
-		copy->aggno++;
+	foreach(cell, numbers->aggregates)
+		if (equal(lfirst(cell), aggregate))
+			copy->aggno = foreach_current_index(cell);
 
 	/* A new aggregate has a transition state to itself. */
 	copy->aggtransno =

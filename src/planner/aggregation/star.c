@@ -23,8 +23,7 @@
 #include "planner/analysis/safety.h"
 #include "planner/placement/vector_scans.h"
 
-/* Each step of an expression takes some kilobytes, and so does each level of the stack.
- */
+/* Each step of an expression takes some kilobytes, as does each level of the stack. */
 #define MOST_STEPS 2000
 #define MOST_LEVELS 100
 #define MOST_DIMENSIONS 64
@@ -67,8 +66,7 @@ is_incomputable_walker(Node *node, void *context)
 	return found;
 }
 
-/* Can an expression be computed in batches, after others of so many steps?  Adds its own.
- */
+/* Can batches compute an expression, after others of so many steps?  Adds its own. */
 bool
 rf_is_computable(Expr *expr, int *steps)
 {
@@ -203,8 +201,7 @@ has_long_numbers(Oid table, int column)
 	return surplus > 0;
 }
 
-/* Does such an expression read a fact column whose numerics are known to be no decimals?
- */
+/* Does such an expression read a fact column of numerics too long for decimals? */
 bool
 rf_star_reads_long_numbers(RfStar *star, Expr *expr)
 {
@@ -275,8 +272,7 @@ is_link(RfNode *node)
 	return IsA(node->plan, Result) && node->children != NIL && node->plan->qual == NIL;
 }
 
-/* Nothing evaluates what a lower node projects unless it is needed, so it must not fail.
- */
+/* What a lower node projects is evaluated only if needed, so it must not fail. */
 static bool
 is_projection_safe(const RfStar *star, const RfNode *node)
 {
