@@ -63,8 +63,8 @@ class QuietTest(unittest.TestCase):
 class AggregatesTest(QuietTest):
     options = Options(seed=3, numbers=range(900), jobs=2, only_aggregates=True)
     least_shares = {NON_EMPTY: 0.8, evidence.GROUPED: 0.5, evidence.GROUPED_JOIN: 0.3,
-                    **dict.fromkeys((evidence.GROUPED_LOOP, evidence.GROUPED_IN_PARALLEL, evidence.ONLY_JOINED,
-                                     evidence.FALLBACKS["duplicate keys"]), 0.01)}
+                    **dict.fromkeys((evidence.GROUPED_LOOP, evidence.GROUPED_IN_PARALLEL,
+                                     evidence.ONLY_JOINED, evidence.FALLBACKS["duplicate keys"]), 0.01)}
     # Some overflow or divide by zero on purpose.
     most_errors = 0.06
 

@@ -55,9 +55,9 @@ class Aggregates:
         if dice.chance(0.2):
             self._join_tags()
         tag = dice.choice([*self.parameters, "3"])
-        self.conditions += dice.some([f"f.g <> {tag}", f"f.g >= {tag}", "f.price < 500", "f.id % 3 > 0", "f.flag",
-                                      "f.status IN ('paid', 'new')", "f.mixed > 1", "f.ctid <> '(0,1)'"],
-                                     dice.choice([0, 0, 1, 2]))
+        self.conditions += dice.some([f"f.g <> {tag}", f"f.g >= {tag}", "f.price < 500", "f.id % 3 > 0",
+                                      "f.flag", "f.status IN ('paid', 'new')", "f.mixed > 1",
+                                      "f.ctid <> '(0,1)'"], dice.choice([0, 0, 1, 2]))
         self.conditions = [c for c in self.conditions if "ctid" not in c or "view" not in self.source]
         return self._query()
 

@@ -74,7 +74,8 @@ def _aggregation(plan: Plan) -> set[str]:
         grouped = node["Rows Grouped"] > 0
         seen = {GROUPED: grouped, GROUPED_JOIN: grouped and node["Dimensions"],
                 GROUPED_LOOP: grouped and any(child["Node Type"] == "Nested Loop" for child in node["Plans"]),
-                GROUPED_IN_PARALLEL: grouped and node["Parallel Aware"], ONLY_JOINED: node["Rows Only Joined"],
+                GROUPED_IN_PARALLEL: grouped and node["Parallel Aware"],
+                ONLY_JOINED: node["Rows Only Joined"],
                 **{effect: reason in node["Fallback"] for reason, effect in FALLBACKS.items()}}
         found |= {effect for effect, is_there in seen.items() if is_there}
     return found

@@ -91,5 +91,6 @@ def _partitions(dice: Dice, columns: list[str]) -> list[str]:
     ddl = ["CREATE TABLE ledger_parted (LIKE ledger) PARTITION BY LIST (g)"]
     for number, bound in enumerate(["FOR VALUES IN (0, 1, 2)", "FOR VALUES IN (3)", "DEFAULT"]):
         ddl += [f"CREATE TABLE ledger_part{number} AS SELECT {', '.join(dice.shuffled(columns))} "
-                "FROM ledger LIMIT 0", f"ALTER TABLE ledger_parted ATTACH PARTITION ledger_part{number} {bound}"]
+                "FROM ledger LIMIT 0",
+                f"ALTER TABLE ledger_parted ATTACH PARTITION ledger_part{number} {bound}"]
     return [*ddl, "INSERT INTO ledger_parted TABLE ledger"]

@@ -212,6 +212,11 @@ def _measuring(scope: Scope) -> Case:
     return replace(_single(lateral), planner=zone)
 
 
+def _for_each(tags: list[int], query: str) -> str:
+    """Runs a query once for each tag, which it knows as o.p."""
+    return f"SELECT r.* FROM (VALUES ({'), ('.join(map(str, tags))})) o (p), LATERAL ({query}) r"
+
+
 def _idiomatic(scope: Scope) -> Case:
     """One of the idioms: alone, rescanned, or in a generic plan whose time zone changes between runs."""
     dice = scope.dice
@@ -221,7 +226,7 @@ def _idiomatic(scope: Scope) -> Case:
     zone: Settings = {"timezone": dice.choice(ZONES)}
     tags = [dice.randrange(TAGS + 1) for _ in range(3)]
     if parameter == "o.p":
-        query = f"SELECT r.* FROM (VALUES ({'), ('.join(map(str, tags))})) o (p), LATERAL ({query}) r"
+        query = _for_each(tags, query)
     if parameter != "$1":
         return replace(_single(query), planner=zone)
     runs = [step for tag in tags
@@ -249,7 +254,7 @@ def _aggregating(scope: Scope) -> Case:
 
     tags = [dice.randrange(TAGS) for _ in range(3)]
     if parameter == "o.p":
-        query = f"SELECT r.* FROM (VALUES ({'), ('.join(map(str, tags))})) o (p), LATERAL ({query} OFFSET 0) r"
+        query = _for_each(tags, f"{query} OFFSET 0")
     if parameter != "$1":
         return replace(_single(query), planner=planner, fails_alike=not scope.tables)
     runs = [f"EXECUTE query({tag})" for tag in tags]

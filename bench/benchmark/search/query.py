@@ -66,7 +66,7 @@ class Query:
     def sql(self) -> str:
         ctes: list[str] = []
         scope = _Scope.of(self.root, ctes)
-        root = self.root.alias
+        root, table = self.root.alias, scope.table
         if self.context in _RESCANS:
             scope.conditions.append(f"{scope.visible[-1]}.{_RESCANS[self.context]}")
         total, last = " + ".join(f"coalesce({alias}.v, 0)" for alias in scope.visible), scope.visible[-1]
@@ -75,11 +75,13 @@ class Query:
             "sum": f"SELECT count(*), sum({total})\n{scope}",
             "distinct": f"SELECT count(DISTINCT {last}.v)\n{scope}",
             "group": f"SELECT {last}.b, count(*), sum({total})\n{scope}\nGROUP BY 1",
-            "monthly": f"SELECT date_trunc('month', {root}.day), {last}.status, avg(({total}) * 1.25), "
+            "monthly": f"SELECT date_trunc('month', {root}.day), {table}.status, avg(({total}) * 1.25), "
                        f"count(*) FILTER (WHERE {root}.flag)\n{scope}\nGROUP BY 1, 2",
-            "each": f"SELECT count(*) FROM (SELECT\n{scope}\nGROUP BY {root}.n HAVING avg({total}) > 500) big",
-            "ratio": f"SELECT {last}.flag, avg({root}.a / (1.0 + {last}.b)), max({last}.note)\n{scope}\nGROUP BY 1",
-            "spread": f"SELECT {last}.status, stddev({total})\n{scope}\nGROUP BY 1",
+            "each": f"SELECT count(*) FROM (SELECT\n{scope}\nGROUP BY {root}.n "
+                    f"HAVING avg({total}) > 500) big",
+            "ratio": f"SELECT {table}.flag, avg({root}.a / (1.0 + {last}.b)), max({table}.note)\n"
+                     f"{scope}\nGROUP BY 1",
+            "spread": f"SELECT {table}.status, stddev({total})\n{scope}\nGROUP BY 1",
             "newest": f"SELECT {root}.n, {total} AS v\n{scope}\nORDER BY {root}.n DESC, 2 LIMIT 20",
             "top": f"SELECT {total} AS v\n{scope}\nORDER BY 1 DESC LIMIT 10",
             "largest": f"SELECT {root}.v, {total}\n{scope}\nORDER BY 1 DESC, 2 LIMIT 50",
@@ -101,12 +103,14 @@ class _Scope:
 
     sources: list[str]
     visible: list[str]
+    # The last of those that is a table, and so has every column.
+    table: str
     ctes: list[str]
     conditions: list[str] = field(default_factory=list)
 
     @staticmethod
     def of(relation: Relation, ctes: list[str]) -> _Scope:
-        scope = _Scope([f"{relation.table} {relation.alias}"], [relation.alias], ctes)
+        scope = _Scope([f"{relation.table} {relation.alias}"], [relation.alias], relation.alias, ctes)
         scope.conditions += [condition.sql for condition in relation.conditions]
         scope._add_joins(relation)
         return scope
@@ -139,6 +143,7 @@ class _Scope:
         (match if join.kind == "left" else self.conditions).extend(tests)
         self.sources.append(f"{'LEFT ' * left}JOIN {inner.table} {inner.alias} ON {' AND '.join(match)}")
         self.visible.append(inner.alias)
+        self.table = inner.alias
         self._add_joins(inner)
 
     def _add_derived(self, join: Join, key: str, match: list[str]) -> None:
