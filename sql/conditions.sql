@@ -63,6 +63,9 @@ FROM unnest(ARRAY[
   $$word = 'w1'$$, $$word <> 'w1'$$, $$word = ''$$, $$word = name 'w1'$$, $$word LIKE 'w1%'$$, $$word NOT LIKE 'w1%'$$,
   $$word LIKE 'w\%'$$, $$word LIKE 'w_%'$$, $$word LIKE '%1'$$, $$word < 'w2'$$, $$code = 'c1  '$$, $$code LIKE 'c1'$$, $$code LIKE 'c1 %'$$,
   $$label = 'l1'$$, $$label = bpchar 'l1  '$$, $$who = 'n1'$$, $$who = text 'n1'$$, $$document = 'd1'$$, $$document = repeat('d', 3000)$$,
+  -- Strings have an order on vectors where it is that of their bytes
+  $$word <= 'w1'$$, $$word > 'w1'$$, $$word > ''$$, $$word < 'é'$$, $$word >= name 'w12'$$, $$code > 'c1  '$$, $$code < E'c1\t'$$,
+  $$label BETWEEN 'l2' AND 'l4'$$, $$who >= 'n7'$$, $$who < text 'n1 '$$, $$document > repeat('d', 3000)$$,
   -- Lists
   $$word IN ('w1', NULL, 'none')$$, $$word NOT IN ('w1', NULL)$$, $$word NOT IN ('w1', 'w2')$$, $$word = ANY ('{}')$$, $$word <> ALL ('{}')$$,
   $$word = ANY ('{{w1},{w2}}')$$, $$word = ALL ('{w1,w1}')$$, $$word IN ('a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'w12', '')$$,
@@ -73,6 +76,10 @@ FROM unnest(ARRAY[
   'small = 0 OR big = 0', 'NOT (small = 0 OR flag)', $$(small > 0 AND mood = 'low') OR word IS NULL$$,
   'small = 0 AND id % 2 = 0', 'small = 0 OR id % 2 = 0', 'small = big', 'small = 0 AND id + 0 NOT IN (SELECT id FROM item)'
 ]) condition;
+
+-- Any other collation's order is left to the evaluator.
+SELECT on_vectors(format($$ SELECT id FROM event WHERE word COLLATE %s > '' $$, min(oid)::regcollation))
+FROM pg_collation WHERE collencoding IN (-1, 6) AND (collprovider = 'i' OR collprovider = 'c' AND collcollate NOT IN ('C', 'POSIX'));
 
 -- A zone may move its clocks by days.
 SET timezone = 'AAA0BBB-100,M3.5.0,M11.1.0';

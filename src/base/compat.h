@@ -46,6 +46,11 @@
 #define T_WindowFuncRunCondition T_Invalid
 #endif
 
+/* No collation of an older version has this provider. */
+#if PG_VERSION_NUM < 170000
+#define COLLPROVIDER_BUILTIN 'b'
+#endif
+
 /* Before 16, a custom scan's expressions are first compiled for a virtual slot. */
 #if PG_VERSION_NUM >= 160000
 #define RF_CAN_CHOOSE_SCAN_SLOT true

@@ -49,11 +49,10 @@ bind_comparison(const RfCondition *leaf, Datum value)
 		return (RfTest){.kind = RF_TEST_RANK, .rank = argument_rank(leaf, value)};
 	if (leaf->strategy == BTEqualStrategyNumber)
 		return bind_equal_bytes(argument_bytes(leaf, value));
-	if (leaf->column_type == UUIDOID)
-		return (RfTest){.kind = RF_TEST_UUID, .bytes = argument_bytes(leaf, value)};
+	if (leaf->column_type != ANYENUMOID)
+		return (RfTest){.kind = RF_TEST_BYTES, .bytes = argument_bytes(leaf, value)};
 
 	/* The order of an enum's labels is in the catalogs, where the operator finds it. */
-	Assert(leaf->column_type == ANYENUMOID);
 	labels = palloc0(sizeof(RfLabelCache));
 	fmgr_info(get_opcode(leaf->opno), &labels->function);
 	labels->argument = value;

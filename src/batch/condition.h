@@ -44,7 +44,7 @@ typedef enum RfTestKind
 	RF_TEST_RANK,	/* compare the column's codes with "rank" */
 	RF_TEST_SET,	/* look its codes or bytes up in "set" */
 	RF_TEST_PREFIX, /* its bytes must begin with "bytes" */
-	RF_TEST_UUID,	/* compare its bytes with "bytes" */
+	RF_TEST_BYTES,	/* compare its bytes with "bytes" */
 	RF_TEST_ENUM	/* ask "labels" */
 } RfTestKind;
 

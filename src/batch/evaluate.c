@@ -14,7 +14,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
-#include "utils/uuid.h"
 
 #include "base/costs.h"
 #include "base/internals/executor_state.h"
@@ -243,10 +242,13 @@ has_prefix(RfBytes bytes, RfBytes prefix)
 }
 
 static inline bool
-uuid_passes(const RfCondition *leaf, Datum value)
+bytes_pass(const RfCondition *leaf, RfBytes bytes)
 {
-	int order = memcmp(DatumGetPointer(value), leaf->test.bytes.data, UUID_LEN);
+	RfBytes argument = leaf->test.bytes;
+	int order = memcmp(bytes.data, argument.data, Min(bytes.length, argument.length));
 
+	if (order == 0)
+		order = (int) bytes.length - (int) argument.length;
 	if (order == 0)
 		return leaf->strategy == BTLessEqualStrategyNumber ||
 			   leaf->strategy == BTGreaterEqualStrategyNumber;
@@ -279,8 +281,8 @@ value_passes(const RfCondition *leaf, Datum value)
 										  rf_value_bytes(leaf->column_encoding, value));
 		case RF_TEST_PREFIX:
 			return has_prefix(rf_value_bytes(RF_ENCODE_VARLENA, value), test->bytes);
-		case RF_TEST_UUID:
-			return uuid_passes(leaf, value);
+		case RF_TEST_BYTES:
+			return bytes_pass(leaf, rf_value_bytes(leaf->column_encoding, value));
 		default:
 			return label_passes(test->labels, DatumGetObjectId(value));
 	}

@@ -16,6 +16,7 @@
 #include "utils/typcache.h"
 
 #include "batch/bind.h"
+#include "batch/collation.h"
 #include "batch/recognize.h"
 
 /* Of AND within OR within AND.  It bounds every recursion over a condition. */
@@ -48,6 +49,16 @@ make_condition(RfCondition fields)
 	return memcpy(palloc(sizeof(fields)), &fields, sizeof(fields));
 }
 
+/* Any other collation takes too long to be run ahead of the quals that come first. */
+static bool
+is_ordered_by_bytes(const RfCondition *leaf)
+{
+	if (leaf->column_type == UUIDOID || leaf->column_type == BYTEAOID)
+		return true;
+	return type_is_collatable(leaf->column_type) && OidIsValid(leaf->collation) &&
+		   rf_collation_is_bytewise(leaf->collation);
+}
+
 /* Describes an operator in a leaf, if it is "=" or, but for IN, another b-tree one. */
 static bool
 read_operator(RfCondition *leaf, Oid opno, Oid collation)
@@ -69,8 +80,8 @@ read_operator(RfCondition *leaf, Oid opno, Oid collation)
 		opno, lookup_type_cache(leaf->column_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
 	if (leaf->strategy != BTEqualStrategyNumber)
 		return leaf->strategy != InvalidStrategy && leaf->kind != RF_CONDITION_IN &&
-			   (leaf->ordering != RF_ORDER_NONE || leaf->column_type == UUIDOID ||
-				leaf->column_type == ANYENUMOID);
+			   (leaf->ordering != RF_ORDER_NONE || leaf->column_type == ANYENUMOID ||
+				is_ordered_by_bytes(leaf));
 	if (leaf->ordering != RF_ORDER_NONE)
 		return true;
 
