@@ -138,6 +138,20 @@ SELECT statement, on_vectors(format(statement, :'fails')) FROM unnest(ARRAY[
 -- Behind a qual of the evaluator's, it is evaluated once a row has passed them all.
 SELECT on_vectors('SELECT id FROM event WHERE id % 2 = 1 AND small > (SELECT 0) + 0 + 0');
 
+-- Scans share the set for a long list while its value is the same, and do not each keep one.
+CREATE FUNCTION memory_at(int) RETURNS numeric STABLE RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
+CREATE TABLE events (id int) PARTITION BY RANGE (abs(id));
+SELECT format('CREATE TABLE events_%s PARTITION OF events FOR VALUES FROM (%1$s0000) TO (%s0000)', n, n + 1) FROM generate_series(0, 3) n \gexec
+INSERT INTO events SELECT generate_series(0, 39999, 5);
+ANALYZE events;
+SELECT on_vectors(format($$ SELECT (SELECT sum(id) FROM events WHERE id %s (ARRAY(SELECT generate_series(n, 39999, 100))))
+                            FROM unnest('{0, 5, 0}'::int[]) n $$, test))
+FROM unnest(ARRAY['= ANY', '<> ALL']) test;
+SELECT on_vectors($$ SELECT max(memory_at(id)) - min(memory_at(id)) < 5e5 FROM events
+                     WHERE id = ANY (ARRAY(SELECT generate_series(0, 9999999, 1000))) $$);
+DROP TABLE events;
+DROP FUNCTION memory_at;
+
 -- It is evaluated again for each rescan, and for each execution of a cached plan.
 SELECT on_vectors($$ SELECT (SELECT count(*) FROM event WHERE small < n AND word = w)
                      FROM (VALUES (1, 'w1'), (NULL, 'w2'), (-1, 'w2'), (3, 'w2')) v (n, w) $$);

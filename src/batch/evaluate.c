@@ -21,6 +21,7 @@
 #include "batch/bind.h"
 #include "batch/evaluate.h"
 #include "batch/kernels.h"
+#include "batch/shared_list.h"
 
 /* A list is bound again only when so many rows for each element have paid for that. */
 #define ROWS_PER_ELEMENT 8
@@ -149,12 +150,16 @@ bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 	Datum value = ExecEvalExprSwitchContext(leaf->argument_state,
 											evaluator->node->ps_ExprContext, &isnull);
 	MemoryContext old = MemoryContextSwitchTo(evaluator->context);
+	const RfTest *shared =
+		isnull ? NULL : rf_shared_list_test(leaf, value, evaluator->node->state);
 	int16 length;
 	bool by_value;
 
 	get_typlenbyval(exprType((Node *) leaf->argument), &length, &by_value);
 	leaf->test =
-		rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
+		shared != NULL ?
+			*shared :
+			rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
 	leaf->debt = (int64) ROWS_PER_ELEMENT * leaf->test.nelements;
 	MemoryContextSwitchTo(old);
 }
