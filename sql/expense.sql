@@ -79,4 +79,10 @@ FROM unnest('{brief, packed, outside, wide}'::text[]) relation;
 SELECT pg_temp.key_scan('outside', 'key <> ''a'' AND key IS NOT NULL');
 SELECT compare('SELECT sale.id FROM sale JOIN outside t ON t.id = shop_id WHERE key LIKE ''_%'' AND flag < 5');
 
-DROP TABLE packed, outside, wide, mixed, brief, short_pick;
+-- A digest takes far longer than PostgreSQL thinks, and the lookups that it would spare do not repay it.
+CREATE TABLE visit AS SELECT id AS shop_id FROM brief;
+ANALYZE visit;
+SELECT compare('SELECT FROM (TABLE visit UNION ALL TABLE visit) v JOIN brief t ON t.id = shop_id WHERE ' || condition)
+FROM unnest(ARRAY[$$key < '1'$$, $$md5(key) < '1'$$]) condition;
+
+DROP TABLE visit, packed, outside, wide, mixed, brief, short_pick;

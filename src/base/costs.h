@@ -53,6 +53,7 @@
 #define RF_BYTE_WORK_COST 2.0	/* for each, to match, fold or collate it */
 #define RF_CACHE_MISS_COST 50	/* to step over one that fills a line of the cache */
 #define RF_LONG_VALUE_COST 4000 /* to fetch or decompress any one, and use it */
+#define RF_DIGEST_COST 1500		/* for md5() and its like, beside the bytes */
 
 /* PostgreSQL's own nodes */
 #define RF_ROW_COST 25		/* to return a row from a scan; this is cpu_tuple_cost */

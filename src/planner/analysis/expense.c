@@ -16,6 +16,7 @@
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -99,17 +100,38 @@ compares_text(const Node *condition)
 		   get_collation_isdeterministic(collation);
 }
 
+/* PostgreSQL prices a digest as it does an addition, but has OpenSSL set each one up. */
+static bool
+digests_walker(Node *expr, void *count)
+{
+	if (expr != NULL && IsA(expr, FuncExpr))
+		switch (((FuncExpr *) expr)->funcid)
+		{
+			case F_MD5_TEXT:
+			case F_MD5_BYTEA:
+			case F_SHA224:
+			case F_SHA256:
+			case F_SHA384:
+			case F_SHA512:
+				++*(int *) count;
+		}
+	return expression_tree_walker(expr, digests_walker, count);
+}
+
 /* The cost of an expression of the node's table, or of its output. */
 double
 rf_expr_cost(const RfNode *node, Node *expr)
 {
 	QualCost cost;
+	int digests = 0;
 
 	if (expr == NULL || IsA(expr, Var))
 		return 0;
+	(void) digests_walker(expr, &digests);
 	cost_qual_eval_node(&cost, expr, NULL);
 	return (cpu_operator_cost > 0 ? cost.per_tuple / cpu_operator_cost : 1) *
 			   RF_OPERATOR_COST +
+		   digests * RF_DIGEST_COST +
 		   (compares_text(expr) ? 0 : string_bytes(node, expr) * RF_BYTE_WORK_COST);
 }
 
