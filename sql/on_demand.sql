@@ -70,6 +70,13 @@ ANALYZE parted;
 \set parted 'SELECT parted.id FROM parted JOIN outlet o ON o.id = shop_id WHERE region_id = 7 AND o.item_id < 50'
 SELECT compare(:'parted', shape => :'late');
 
+-- Partitions in which a loop looks keys up share one filtering node.
+CREATE INDEX ON parted (id);
+\set looked_up 'SELECT parted.id FROM shop JOIN parted ON parted.id = shop.id * 7 JOIN outlet o ON o.id = shop_id WHERE o.region_id = 7'
+SELECT compare(:'looked_up', shape => :'late') ~ '^same 50 rows . exact .*: (95|100)% removed',
+  array_agg(node #>> '{Plans, 0, Node Type}')
+FROM nodes_of(plan_of(:'looked_up'), 'RuntimeFilterScan') node WHERE node ? 'Plans';
+
 -- A filter that may come at any moment stays out of groups that fail if they are incomplete.
 SELECT compare(format(:'grouped', '1 / (count(*) / 20)'));
 

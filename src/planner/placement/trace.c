@@ -35,6 +35,8 @@
 #include "planner/placement/site_keys.h"
 #include "planner/placement/trace.h"
 
+#define ROWS_OF_A_LOOKUP 4
+
 typedef struct Tracer
 {
 	RfPlanner *planner;
@@ -436,13 +438,37 @@ trace_rows(Tracer *tracer, RfNode *node, Route route, int varno, bool holds_back
 	return descend_all(tracer, node, &route, keys);
 }
 
+/*
+ * Is it an Append that looks a key up in each of its children, time after time?  A node
+ * above each would cost more to rescan than a filter that may never be built could save
+ * there.
+ */
+static bool
+is_lookup_in_children(const Tracer *tracer, RfNode *node)
+{
+	double rows = 0;
+	ListCell *cell;
+
+	if (tracer->source->spec.mode != RF_BUILD_ON_DEMAND || !IsA(node->plan, Append))
+		return false;
+	foreach(cell, node->children)
+	{
+		const RfNode *child = lfirst(cell);
+
+		rows += child->is_heap_scan ? child->table_rows : child->rows;
+	}
+	return rows < ROWS_OF_A_LOOKUP * list_length(node->children) &&
+		   !rf_is_invariant(tracer->planner, node);
+}
+
 /* Returns whether the whole key went on, so that a site here would find nothing to do. */
 static bool
 trace_through(Tracer *tracer, RfNode *node, Route route)
 {
 	const Plan *plan = node->plan;
 
-	if (route.fragile && list_length(node->children) > 1)
+	if ((route.fragile && list_length(node->children) > 1) ||
+		is_lookup_in_children(tracer, node))
 		return false;
 	route.stay_close &= !rf_is_blocking(plan);
 	route.across_gather |= rf_is_gather(plan);
