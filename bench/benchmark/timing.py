@@ -31,11 +31,11 @@ def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: f
     if min(first) < _LONG_MS:
         for name in arms.keys() - result.timed_out:
             result.samples[name].clear()
-    if warm_ups and not result.timed_out:
+    if warm_ups and FILTERED_ARM not in result.timed_out:
         kept = len(result.samples[FILTERED_ARM])
         for _ in range(warm_ups + kept):
             _sample(result, FILTERED_ARM, arms[FILTERED_ARM], timeout_ms)
-        if not result.timed_out:
+        if FILTERED_ARM not in result.timed_out:
             result.samples[FILTERED_ARM] = result.samples[FILTERED_ARM][-1:] * kept
     rounds = runs * (_SHORT_REPEATS if max(first) < _SHORT_MS else 1)
     run_rounds(result, arms, rounds - len(result.samples[STOCK_ARM]), timeout_ms)
