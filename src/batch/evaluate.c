@@ -143,6 +143,23 @@ rf_argument_is_at_hand(const Expr *argument, const ExprContext *econtext)
 									 rf_param_has_value(econtext, param->paramid)));
 }
 
+/* The test refers to nothing that dies with the value. */
+static RfTest
+make_test(const RfCondition *leaf, Datum value, bool isnull, EState *estate)
+{
+	const RfTest *shared;
+	int16 length;
+	bool by_value;
+
+	if (isnull)
+		return rf_bind_test(leaf, 0, true);
+	shared = rf_shared_list_test(leaf, value, estate);
+	if (shared != NULL)
+		return *shared;
+	get_typlenbyval(exprType((Node *) leaf->argument), &length, &by_value);
+	return rf_bind_test(leaf, datumCopy(value, by_value, length), false);
+}
+
 static void
 bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 {
@@ -150,16 +167,8 @@ bind_argument(const RfEvaluator *evaluator, RfCondition *leaf)
 	Datum value = ExecEvalExprSwitchContext(leaf->argument_state,
 											evaluator->node->ps_ExprContext, &isnull);
 	MemoryContext old = MemoryContextSwitchTo(evaluator->context);
-	const RfTest *shared =
-		isnull ? NULL : rf_shared_list_test(leaf, value, evaluator->node->state);
-	int16 length;
-	bool by_value;
 
-	get_typlenbyval(exprType((Node *) leaf->argument), &length, &by_value);
-	leaf->test =
-		shared != NULL ?
-			*shared :
-			rf_bind_test(leaf, isnull ? 0 : datumCopy(value, by_value, length), isnull);
+	leaf->test = make_test(leaf, value, isnull, evaluator->node->state);
 	leaf->debt = (int64) ROWS_PER_ELEMENT * leaf->test.nelements;
 	MemoryContextSwitchTo(old);
 }
