@@ -3,7 +3,7 @@
  *	  Binding a long list once for all the scans of a query.
  *
  * Each partition has its own copy of a condition, and may have too few rows to repay a
- *set. So the test for an argument's first value is kept until the query ends.
+ * set.  So the test for an argument's first value is kept until the query ends.
  */
 #include "postgres.h"
 

@@ -3,8 +3,8 @@
  *	  Choosing how each step of an expression is computed.
  *
  * The common arithmetic, comparisons and conditionals are done on vectors, where a row
- *that would fail is put in doubt instead.  Any other step is left to PostgreSQL's
- *evaluator, with all that is below it.
+ * that would fail is put in doubt instead.  Any other step is left to PostgreSQL's
+ * evaluator, with all that is below it.
  */
 #include "postgres.h"
 

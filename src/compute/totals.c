@@ -49,8 +49,7 @@ typedef struct Total
 typedef struct Numerics
 {
 	RfValues datums;
-	RfEntries
-		long_ones; /* in any order; their decimals are zero, and long sums take them */
+	RfEntries long_ones; /* unordered; they are zero here, and go to the long sums */
 	int64 values[RF_BATCH_ROWS];
 	uint8 scales[RF_BATCH_ROWS];
 

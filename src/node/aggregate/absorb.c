@@ -8,7 +8,7 @@
  *
  * This runs within the scan, and the node itself gets control only when its input returns
  * a row.  When there is no room for more, one row that has joined is left for that
- *purpose, and so are all further batches until a row has come.
+ * purpose, and so are all further batches until a row has come.
  */
 #include "postgres.h"
 
