@@ -18,6 +18,10 @@ from .progress import announce
 _PROGRAM = ["duckdb", "-init", "/dev/null", "-batch", "-list", "-noheader"]
 _DONE = "-- done"
 _ERROR = re.compile(r"[A-Za-z ]*Error: ")
+_ENUMS = """
+    SELECT format('CREATE TYPE %s AS ENUM (%s);', enumtypid::regtype,
+                  string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder))
+    FROM pg_enum GROUP BY enumtypid"""
 
 
 def add_duckdb_option(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +32,7 @@ def _copy_tables(source: Session, file: Path) -> None:
     announce("Copying the data to DuckDB")
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         csv, unfinished = literal(Path(scratch, "table.csv")), Path(scratch, file.name)
+        run_command([*_PROGRAM, "-bail", unfinished], input="\n".join(source.run(_ENUMS)))
         for table, columns in columns_by_table(source).items():
             # DuckDB has no blank-padded type, and the cast drops the padding.
             values = ", ".join(f"{name}::text" for name, _ in columns)

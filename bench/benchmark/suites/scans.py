@@ -5,6 +5,7 @@ import argparse
 from ..bench import Bench
 from ..case import Case
 from ..dataset import generated
+from ..duckdb import add_duckdb_option
 
 _CONDITIONS = {
     "integer": "account_id = 42",
@@ -15,7 +16,8 @@ _CONDITIONS = {
     "string": "status = 'failed'",
     "prefix": "reference LIKE 'PAY-12%'",
     "uuid": "token = md5('7')::uuid",
-    "enum": "channel > 'store' AND amount > 500",
+    # Without the cast, DuckDB would compare the labels as strings.
+    "enum": "channel > 'store'::channel AND amount > 500",
     "null-or-boolean": "(deleted_at IS NOT NULL OR is_disputed)",
 }
 _SUM = "SELECT count(*), sum(amount) FROM payment WHERE "
@@ -28,11 +30,12 @@ _CASES = [
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """There are only the common ones."""
+    add_duckdb_option(parser)
 
 
 def run(bench: Bench) -> None:
     cases = bench.select_cases(_CASES)
     bench.load(generated("scans", bench.options.scale))
+    bench.add_duckdb()
     for case in cases:
         bench.compare(case)
