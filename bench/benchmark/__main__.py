@@ -35,7 +35,7 @@ def main() -> int:
     options.given = given_options(commands.choices[options.suite], sys.argv[2:])
     with ExitStack() as cleanup:
         bench = Bench(options, cleanup)
-        if modules[options.suite] is not pruning:
+        if modules[options.suite] not in (pruning, tpch, tpcds):
             bench.ignore("this suite has no further arms", "no_variants")
         modules[options.suite].run(bench)
     return bench.report.finish()

@@ -81,7 +81,8 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     add("--skip", type=_names, default=[], metavar="NAME,...", help="leave these out; wildcards are allowed")
     add("--against", type=_commit, metavar="REV", help="also run the library of this git revision")
     add("--cold", action="store_true", help="also time each query's first four runs, as the cache fills")
-    add("--no-variants", action="store_true", help="leave out the pruning suite's page-scan arm")
+    add("--no-variants", action="store_true",
+        help="leave out the page-scan arm of pruning, and the stock-order arm of tpch and tpcds")
     add("--workers", type=count, default=0, help="max_parallel_workers_per_gather (default: %(default)s)")
     add_setting_options(parser)
     add("--timeout", type=positive_number, metavar="SECONDS", help="limit per query (default: %(default)s)")
