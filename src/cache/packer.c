@@ -13,6 +13,7 @@
 #include "cache/packer.h"
 #include "filter/hash.h"
 #include "filter/key.h"
+#include "filter/order_codes.h"
 
 /* In bytes.  A vector of longer ones would be no quicker to read than the heap. */
 #define LONGEST_VALUE 256
@@ -26,6 +27,7 @@
 typedef struct Word
 {
 	RfBytes bytes;
+	int64 code; /* of a numeric, since that takes longer to compute than to look up */
 	uint32 hash;
 	char status;
 } Word;
@@ -116,10 +118,34 @@ widen_bounds(RfBounds *bounds, const int64 *values, const RfVector *vector)
 	*bounds = (RfBounds){min, max, bounds->has_nulls || vector->has_nulls};
 }
 
-/* Returns a value's place in the dictionary, or -1 if it cannot have one. */
-static inline int64
-enter_value(RfPacker *packer, const char *value)
+/* Most values are so short that a call of memcpy() would take as long as all else. */
+static inline void
+copy_bytes(char *to, RfBytes from)
 {
+	if (from.length >= 8 && from.length <= 16)
+	{
+		memcpy(to, from.data, 8);
+		memcpy(to + from.length - 8, from.data + from.length - 8, 8);
+	}
+	else if (from.length >= 4 && from.length < 8)
+	{
+		memcpy(to, from.data, 4);
+		memcpy(to + from.length - 4, from.data + from.length - 4, 4);
+	}
+	else
+		memcpy(to, from.data, from.length);
+}
+
+/*
+ * Returns the place in the dictionary of the value that a vector's entry points to, or -1
+ * if it cannot have one.  A numeric's entry is replaced by its code.
+ */
+static inline int64
+enter_value(RfPacker *packer, int64 *entry)
+{
+	const char *value = DatumGetPointer((Datum) *entry);
+	bool is_numeric = packer->ordering == RF_ORDER_NUMERIC;
+	Word *word = NULL;
 	RfBytes bytes = {value, att_addlength_pointer(0, packer->length, value)};
 	Size place = att_align_datum(packer->used, packer->alignment, packer->length,
 								 PointerGetDatum(value));
@@ -131,25 +157,34 @@ enter_value(RfPacker *packer, const char *value)
 	if (packer->words->members < MOST_SHARED_VALUES)
 	{
 		bool found;
-		Word *word = words_insert(packer->words, bytes, &found);
 
+		word = words_insert(packer->words, bytes, &found);
 		if (found)
+		{
+			if (is_numeric)
+				*entry = word->code;
 			return word->bytes.data - packer->dictionary;
-		word->bytes.data = packer->dictionary + place;
+		}
 	}
-	memcpy(packer->dictionary + place, value, bytes.length);
+
+	if (is_numeric)
+		*entry = rf_numeric_code(value);
+	if (word != NULL)
+	{
+		word->bytes.data = packer->dictionary + place;
+		word->code = *entry;
+	}
+	copy_bytes(packer->dictionary + place, bytes);
 	packer->used = place + bytes.length;
 	return (int64) place;
 }
 
 static bool
-enter_values(RfPacker *packer, const RfVector *vector, int64 *places)
+enter_values(RfPacker *packer, RfVector *vector, int64 *places)
 {
 	for (int i = 0; i < vector->count; i++)
 	{
-		const char *value = DatumGetPointer(rf_vector_datum(vector, i));
-
-		places[i] = value != NULL ? enter_value(packer, value) : 0;
+		places[i] = vector->values[i] != 0 ? enter_value(packer, &vector->values[i]) : 0;
 		if (places[i] < 0)
 			return false;
 	}
@@ -187,8 +222,9 @@ rf_packer_add(RfPacker *packer, int place, int first_row, RfVector *vector)
 	rf_foreach_in_mask(i, &vector->nulls, vector->count)
 		packer->nulls[(first_row + i) / 64] |= rf_bit((first_row + i) % 64);
 
-	/* No value is toasted, so none is unreadable. */
-	rf_order_vector(packer->ordering, vector, &unreadable);
+	/* Numerics have their codes by now.  No value is toasted, so none is unreadable. */
+	if (packer->ordering != RF_ORDER_NUMERIC)
+		rf_order_vector(packer->ordering, vector, &unreadable);
 	if (packer->ordering != RF_ORDER_NONE)
 		widen_bounds(bounds, vector->values, vector);
 
