@@ -244,18 +244,20 @@ rf_tbm_next_block(TBMPrivateIterator *iterator, OffsetNumber *offsets, int *noff
 #define READ_STREAM_USE_BATCHING 0
 #endif
 
-#define rf_begin_read_stream(table, strategy, sequential, callback, context) \
-	read_stream_begin_relation( \
-		((sequential) ? READ_STREAM_SEQUENTIAL : READ_STREAM_DEFAULT) | \
-			READ_STREAM_USE_BATCHING, \
-		strategy, table, MAIN_FORKNUM, callback, context, 0)
+#define rf_begin_read_stream(flags, strategy, table, callback, context) \
+	read_stream_begin_relation((flags) | READ_STREAM_USE_BATCHING, strategy, table, \
+							   MAIN_FORKNUM, callback, context, 0)
 
 #else
 
 /* There are no read streams, so none is ever begun. */
 typedef struct ReadStream ReadStream;
 
-#define rf_begin_read_stream(table, strategy, sequential, callback, context) NULL
+#define READ_STREAM_DEFAULT 0
+#define READ_STREAM_SEQUENTIAL 0
+#define READ_STREAM_FULL 0
+#define rf_begin_read_stream(flags, strategy, table, callback, context) \
+	((void) (flags), NULL)
 #define read_stream_next_buffer(stream, buffer_data) InvalidBuffer
 #define read_stream_end(stream) ((void) 0)
 

@@ -206,6 +206,20 @@ rf_heap_reader_peek(RfHeapReader *reader, BlockNumber block)
 	return reader->last_buffer;
 }
 
+/*
+ * Each stretch has a stream of its own.  Were each to begin with small reads, a pass that
+ * fills the cache would spend most of its time waiting for those.
+ */
+static int
+stream_flags(const RfHeapReader *reader)
+{
+	if (reader->choice.blocks != NULL)
+		return READ_STREAM_DEFAULT;
+	if (reader->is_steered && reader->npinned > PAGES_BEFORE_PREFETCH)
+		return READ_STREAM_SEQUENTIAL | READ_STREAM_FULL;
+	return READ_STREAM_SEQUENTIAL;
+}
+
 static Buffer
 pin_block(RfHeapReader *reader, BlockNumber block)
 {
@@ -216,9 +230,8 @@ pin_block(RfHeapReader *reader, BlockNumber block)
 	if (pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read > reads &&
 		!reader->awaits_choice)
 	{
-		reader->stream =
-			rf_begin_read_stream(reader->scan->rs_rd, strategy(reader),
-								 reader->choice.blocks == NULL, next_block, reader);
+		reader->stream = rf_begin_read_stream(stream_flags(reader), strategy(reader),
+											  reader->scan->rs_rd, next_block, reader);
 
 		/* The buffers that are read into form a ring, and will be touched again. */
 		reader->trail.unmaps = false;
