@@ -142,6 +142,14 @@ SELECT condition, cached('SELECT id, label FROM zoned WHERE ' || condition) FROM
   'sparse IS DISTINCT FROM 400', 'late', 'NOT late', 'late IS NOT TRUE', $$label = 'zone 3'$$, 'label IS NULL'
 ]) condition;
 
+-- A numeric that is in the dictionary already still counts for a later zone's bounds.  The strings have every short length.
+CREATE TABLE priced WITH (fillfactor = 10, autovacuum_enabled = off) AS
+SELECT id, CASE WHEN sparse IS NULL THEN zone % 2 * 100 + tag - 50.5 END AS price, left(md5(id::text), id % 20) AS code FROM zoned;
+VACUUM ANALYZE priced;
+SELECT condition, cached('SELECT * FROM priced WHERE ' || condition) FROM unnest(ARRAY[
+  'price > 50', 'price < -50', 'price = 0', 'price IS NULL'
+]) condition;
+
 -- Join filters: exact, with a gap, a bloom, on NULLs, empty, and with a key whose codes have no order.
 SELECT keys, cached('SELECT id FROM zoned WHERE ' || keys) FROM unnest(ARRAY[
   'id IN (SELECT id FROM region)', 'id IN (SELECT id * 1599 FROM region WHERE id < 2)',
