@@ -125,6 +125,24 @@ class PolicyTest(CacheCase):
                 self.assertEqual(self.held(), {"noise": BLOCKS, "amount": BLOCKS})
                 self.assert_right(self.connect())
 
+    def test_a_scan_fills_what_the_time_that_it_saves_allows(self) -> None:
+        session = self.start()
+        for table, condition, filled, runs in (("few", "id % 100 = 0", 1, 7), ("most", "id % 100 > 0", 4, 4)):
+            with self.subTest(condition):
+                session.run(f"""
+                    CREATE TABLE {table} AS
+                    SELECT id, a, a + 1 AS b, a + 2 AS c, a + 3 AS d
+                    FROM generate_series(1, 200000) id, round(id / 7.0, 2) a;
+                    VACUUM ANALYZE {table}""")
+                query = f"SELECT sum(a), sum(b), sum(c), sum(d) FROM {table} WHERE {condition}"
+                blocks = int(session.value(f"SELECT relpages FROM pg_class WHERE relname = '{table}'"))
+
+                self.assert_right(session, query, times=2)
+                self.assertEqual(sum(count > blocks / 2 for count in self.held(table).values()), filled)
+                self.assert_right(session, query, times=runs - 3)
+                # The first ranges are filled before the scan knows what it saves.
+                self.assertGreater(self.scan(session, query), 0.9 * blocks)
+
     def test_workers_fill_and_read(self) -> None:
         self.start()
         session = self.connect({**PARALLEL, "parallel_leader_participation": "off"})

@@ -42,6 +42,7 @@
 /* The column cache, for each row */
 #define RF_CACHED_TEST_COST 1.5 /* to test it there */
 #define RF_MAKING_COST 12		/* to make a row of its columns */
+#define RF_ENTERING_COST 20		/* to see that it may be cached, and note its place */
 #define RF_PACKING_COST 4		/* to fill a column that is passed by value */
 #define RF_DICTIONARY_COST 12	/* or any other */
 #define RF_BYTE_COPY_COST 0.5	/* more, for each byte of that */

@@ -96,6 +96,9 @@ struct RfBatchSource
 	bool (*rules_out)(void *owner, const RfZone *zone);
 	void *owner;
 
+	/* Counted by the scan: the rows that an aggregate has taken straight from batches */
+	int64 rows_absorbed;
+
 	/* The selected rows, in the order in which they are returned.  It only shrinks. */
 	int nselected;
 	uint16 selection[RF_BATCH_ROWS];

@@ -63,7 +63,7 @@ static double
 filling_cost(Relation table, AttrNumber column)
 {
 	if (column == RF_OFFSET_COLUMN)
-		return 0;
+		return RF_ENTERING_COST;
 	if (rf_is_codes_column(column))
 		return RF_PACKING_COST;
 	if (attribute_of(table, column)->attbyval)
@@ -72,7 +72,7 @@ filling_cost(Relation table, AttrNumber column)
 }
 
 /*
- * Settles which columns the scan may fill.  The first four fields of the policy must be
+ * Settles which columns the scan may fill.  The first three fields of the policy must be
  * set, and its view must have visited the table.
  */
 void
@@ -151,7 +151,7 @@ rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 		const RfViewColumn *column = &view->columns[i];
 		bool lacks_bounds = (order.is_new || !column->part.is_filled) && i > 0 &&
 							i < policy->ntested && column->ordering != RF_ORDER_NONE;
-		bool is_first = cost == 0;
+		bool is_first = order.columns <= rf_bit(0); /* after the offsets */
 
 		if (!(policy->admitted & rf_bit(i)) || (!order.is_new && column->part.has_values))
 			continue;

@@ -12,8 +12,8 @@ typedef struct RfPolicy
 {
 	RfCacheView *view;
 	int ntested;	  /* leading columns, which the scan's steps read */
-	double allowance; /* nanoseconds that filling may take for each row */
 	bool is_forced;	  /* it fills all at once, and evicts what it must */
+	double allowance; /* otherwise, nanoseconds that filling may take for each row */
 
 	uint64 admitted;
 	bool wants_values; /* and not just bounds */

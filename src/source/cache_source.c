@@ -57,6 +57,7 @@ typedef struct CacheSource
 	int most_blocks; /* in a batch; few at first, in case few rows are wanted */
 	Yield yield;
 	Yield judged; /* when fetching was last weighed */
+	int64 rows;	  /* in all its batches */
 
 	/* The current batch */
 	BatchKind kind;
@@ -101,6 +102,10 @@ saving(const CacheSource *cache)
 		last_column = Max(last_column, lfirst_int(cell));
 	if (cache->codes != NIL)
 		cost += RF_HASH_CALL_COST;
+
+	/* The nodes above it would have computed with each column of an absorbed row. */
+	cost += (double) cache->heap.base.rows_absorbed / Max(cache->rows, 1) *
+			list_length(cache->heap.request.columns) * RF_OPERATOR_COST;
 	return cost + RF_DEFORM_COST * last_column +
 		   (cache->heap.request.nprobes > 0 ? RF_HASH_CALL_COST : RF_OPERATOR_COST);
 }
@@ -119,7 +124,6 @@ create_view(CacheSource *cache)
 		list_truncate(list_concat_copy(columns, cache->codes), RF_CACHE_COLUMNS - 1));
 	*policy = (RfPolicy){.view = cache->view,
 						 .ntested = 1 + list_length(cache->tested),
-						 .allowance = saving(cache),
 						 .is_forced = rf_is_forced()};
 
 	/* With nothing to test, every tuple would be fetched. */
@@ -190,6 +194,8 @@ next_zone(CacheSource *cache)
 		route->avoids_fetches = recent.returning > SHARE_TO_READ * recent.blocks;
 		cache->judged = cache->yield;
 	}
+	if (route->filler != NULL)
+		route->policy.allowance = saving(cache);
 	return rf_route_next_zone(route);
 }
 
@@ -254,6 +260,7 @@ begin_cached_batch(CacheSource *cache, BatchKind kind, RfBlockSet set)
 	cache->most_blocks = Min(2 * cache->most_blocks, RF_ZONE_BLOCKS);
 	cache->yield.blocks += nblocks;
 	rf_batch_select_all(source, starts[nblocks] - starts[0]);
+	cache->rows += source->nselected;
 	rf_count_tuples_returned(view->table, source->nselected);
 
 	if (route->was_filled)
@@ -282,6 +289,7 @@ next_heap_batch(CacheSource *cache)
 		return false;
 	cache->kind = HEAP_BATCH;
 	cache->yield.blocks++;
+	cache->rows += cache->heap.base.nselected;
 	return true;
 }
 

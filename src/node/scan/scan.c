@@ -147,7 +147,12 @@ feed_sink(RfScanState *state)
 		if (state->is_sifted)
 			sift(state);
 		if (state->is_sifted && source->nselected > 0)
+		{
+			int offered = source->nselected;
+
 			state->sink->absorb(state->sink, source);
+			source->rows_absorbed += offered - source->nselected;
+		}
 		if (source->nselected > 0)
 			return true;
 
