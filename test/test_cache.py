@@ -127,7 +127,7 @@ class PolicyTest(CacheCase):
 
     def test_a_scan_fills_what_the_time_that_it_saves_allows(self) -> None:
         session = self.start()
-        for table, condition, filled, runs in (("few", "id % 100 = 0", 1, 7), ("most", "id % 100 > 0", 4, 4)):
+        for table, condition, filled, runs in (("few", "id % 100 = 0", 1, 7), ("most", "id % 100 > 0", 3, 4)):
             with self.subTest(condition):
                 session.run(f"""
                     CREATE TABLE {table} AS
@@ -141,7 +141,22 @@ class PolicyTest(CacheCase):
                 self.assertEqual(sum(count > blocks / 2 for count in self.held(table).values()), filled)
                 self.assert_right(session, query, times=runs - 3)
                 # The first ranges are filled before the scan knows what it saves.
-                self.assertGreater(self.scan(session, query), 0.9 * blocks)
+                self.assertGreater(self.scan(session, query), 0.8 * blocks)
+
+    def test_a_column_far_along_the_row_waits_for_a_later_scan(self) -> None:
+        session = self.start()
+        session.run(f"""
+            CREATE TABLE wide AS SELECT id, id % 100 AS kind, {", ".join(f"id AS c{i}" for i in range(20))}
+            FROM generate_series(1, 100000) id;
+            VACUUM ANALYZE wide""")
+        for column, runs in (("c0", 2), ("c19", 3)):
+            with self.subTest(column):
+                session.run("SELECT runtime_filter_evict('wide'); GRANT SELECT ON wide TO CURRENT_USER")
+                query = f"SELECT sum({column}) FROM wide WHERE kind = 0"
+                self.assert_right(session, query, times=runs - 1)
+                self.assertFalse(self.held("wide").get(column))
+                self.assert_right(session, query)
+                self.assertTrue(self.held("wide").get(column))
 
     def test_workers_fill_and_read(self) -> None:
         self.start()

@@ -65,14 +65,14 @@ filling_cost(Relation table, AttrNumber column)
 	if (column == RF_OFFSET_COLUMN)
 		return RF_ENTERING_COST;
 	if (rf_is_codes_column(column))
-		return RF_PACKING_COST;
+		return RF_HASH_COST + RF_PACKING_COST + RF_BYTE_COPY_COST * sizeof(uint64);
 	if (attribute_of(table, column)->attbyval)
 		return RF_PACKING_COST;
 	return RF_DICTIONARY_COST + RF_BYTE_COPY_COST * average_width(table, column);
 }
 
 /*
- * Settles which columns the scan may fill.  The first three fields of the policy must be
+ * Settles which columns the scan may fill.  The first four fields of the policy must be
  * set, and its view must have visited the table.
  */
 void
@@ -137,6 +137,7 @@ rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 							 view->range == NULL || (view->state.held & ~blocks) != 0 ||
 							 view->state.debt >= (policy->is_forced ? 1 : DEBT_TO_RENEW)};
 	double cost = 0;
+	int reached = policy->last_tested; /* PostgreSQL's scan deforms a row this far */
 
 	/*
 	 * An older snapshot may see other rows than the range has, and fewer settled pages.
@@ -166,6 +167,11 @@ rf_policy_order(RfPolicy *policy, RfBlockSet blocks)
 			continue;
 
 		cost += filling_cost(view->table, column->number);
+		if (i < view->nplain && column->number > reached)
+		{
+			cost += RF_DEFORM_COST * (column->number - reached);
+			reached = column->number;
+		}
 		if (cost > policy->allowance && !is_first && !policy->is_forced)
 			break;
 		order.columns |= rf_bit(i);

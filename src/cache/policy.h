@@ -12,6 +12,7 @@ typedef struct RfPolicy
 {
 	RfCacheView *view;
 	int ntested;	  /* leading columns, which the scan's steps read */
+	int last_tested;  /* the highest attribute number among those */
 	bool is_forced;	  /* it fills all at once, and evicts what it must */
 	double allowance; /* otherwise, nanoseconds that filling may take for each row */
 

@@ -95,18 +95,11 @@ static double
 saving(const CacheSource *cache)
 {
 	double cost = RF_ROW_COST - RF_TEST_COST;
-	int last_column = 0;
-	ListCell *cell;
-
-	foreach(cell, cache->tested)
-		last_column = Max(last_column, lfirst_int(cell));
-	if (cache->codes != NIL)
-		cost += RF_HASH_CALL_COST;
 
 	/* The nodes above it would have computed with each column of an absorbed row. */
 	cost += (double) cache->heap.base.rows_absorbed / Max(cache->rows, 1) *
 			list_length(cache->heap.request.columns) * RF_OPERATOR_COST;
-	return cost + RF_DEFORM_COST * last_column +
+	return cost + RF_DEFORM_COST * cache->route.policy.last_tested +
 		   (cache->heap.request.nprobes > 0 ? RF_HASH_CALL_COST : RF_OPERATOR_COST);
 }
 
@@ -116,6 +109,7 @@ create_view(CacheSource *cache)
 	const RfSourceRequest *request = &cache->heap.request;
 	List *columns = list_copy(cache->tested);
 	RfPolicy *policy = &cache->route.policy;
+	ListCell *cell;
 
 	if (!request->needs_tuples)
 		columns = list_concat_unique_int(columns, request->columns);
@@ -125,6 +119,8 @@ create_view(CacheSource *cache)
 	*policy = (RfPolicy){.view = cache->view,
 						 .ntested = 1 + list_length(cache->tested),
 						 .is_forced = rf_is_forced()};
+	foreach(cell, cache->tested)
+		policy->last_tested = Max(policy->last_tested, lfirst_int(cell));
 
 	/* With nothing to test, every tuple would be fetched. */
 	if (request->needs_tuples && cache->tested == NIL)
