@@ -158,6 +158,22 @@ class PolicyTest(CacheCase):
                 self.assert_right(session, query)
                 self.assertTrue(self.held("wide").get(column))
 
+    def test_text_keys_are_filled_over_several_scans(self) -> None:
+        session = self.start()
+        session.run("""
+            CREATE TABLE codes AS SELECT lpad(i::text, 12, '0') AS code, i % 10 AS kind
+            FROM generate_series(0, 999) i;
+            CREATE TABLE coded AS
+            SELECT lpad((i % 1000)::text, 12, '0') AS a, lpad((i % 997)::text, 12, '0') AS b
+            FROM generate_series(1, 200000) i;
+            VACUUM ANALYZE codes, coded""")
+        query = """SELECT count(*) FROM coded JOIN codes x ON x.code = a JOIN codes y ON y.code = b
+                   WHERE x.kind = 1 AND y.kind = 2"""
+        for runs, keys in ((2, 1), (1, 2)):
+            self.assert_right(session, query, times=runs)
+            self.assertEqual(sum(count > 0 for count in self.held("coded").values()), keys)
+        self.assertGreater(self.scan(session, query, "Rows Removed by Runtime Filter"), 190000)
+
     def test_workers_fill_and_read(self) -> None:
         self.start()
         session = self.connect({**PARALLEL, "parallel_leader_participation": "off"})
