@@ -164,7 +164,8 @@ class PolicyTest(CacheCase):
             CREATE TABLE codes AS SELECT lpad(i::text, 12, '0') AS code, i % 10 AS kind
             FROM generate_series(0, 999) i;
             CREATE TABLE coded AS
-            SELECT lpad((i % 1000)::text, 12, '0') AS a, lpad((i % 997)::text, 12, '0') AS b
+            SELECT i AS id, 1 AS line, 2 AS tax, 3 AS price,
+                   lpad((i % 1000)::text, 12, '0') AS a, lpad((i % 997)::text, 12, '0') AS b
             FROM generate_series(1, 200000) i;
             VACUUM ANALYZE codes, coded""")
         query = """SELECT count(*) FROM coded JOIN codes x ON x.code = a JOIN codes y ON y.code = b

@@ -83,7 +83,8 @@ rf_packer_create(const FormData_pg_attribute *attribute, RfOrdering ordering)
 	if (packer->values == NULL || packer->by_value)
 		return packer->values != NULL ? packer : NULL;
 
-	packer->words = words_create(CurrentMemoryContext, MOST_SHARED_VALUES, NULL);
+	/* In a table that stays half empty, few insertions have to move other words. */
+	packer->words = words_create(CurrentMemoryContext, 2 * MOST_SHARED_VALUES, NULL);
 	packer->dictionary = palloc_extended(DICTIONARY_SIZE, MCXT_ALLOC_NO_OOM);
 	return packer->dictionary != NULL ? packer : NULL;
 }

@@ -50,7 +50,7 @@ typedef struct CacheSource
 {
 	RfHeapSource heap;
 	List *tested;	   /* columns, until the view is made */
-	List *codes;	   /* likewise */
+	List *codes;	   /* columns of its keys' hashes */
 	RfCacheView *view; /* from the first pass on */
 	bool is_routed;	   /* otherwise this pass is the heap source's */
 	RfCacheRoute route;
@@ -95,6 +95,10 @@ static double
 saving(const CacheSource *cache)
 {
 	double cost = RF_ROW_COST - RF_TEST_COST;
+
+	/* Until a key's hashes are cached, we too must compute them. */
+	if (cache->codes != NIL)
+		cost -= RF_HASH_COST;
 
 	/* The nodes above it would have computed with each column of an absorbed row. */
 	cost += (double) cache->heap.base.rows_absorbed / Max(cache->rows, 1) *
