@@ -246,6 +246,12 @@ SELECT star('SELECT region_id, sum(price) FROM ' || :'shops' || ' WHERE entry.id
 SELECT star('SELECT sum(price * amount) FROM entry ' || :'underestimated' || ' AND entry.id % 100 < 27');
 SET max_parallel_workers_per_gather = 2;
 SELECT star('SELECT sum(price * amount) FROM entries ' || :'underestimated' || ' AND entries.id % 5 < 2', '"Finalize"');
+
+-- One is made if that share is large enough.  With no worker to be had, the leader takes the partitions in turn.
+SET max_parallel_workers = 0;
+SELECT star('SELECT sum(price * amount) FROM entries JOIN sale ON sale.id = entries.id % 12000
+             WHERE amount + 0 = amount AND sale.id < 12000', '"Finalize"');
+RESET max_parallel_workers;
 RESET max_parallel_workers_per_gather;
 RESET runtime_filter.adaptive;
 

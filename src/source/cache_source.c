@@ -90,7 +90,7 @@ has_indexes(const RfSourceRequest *request)
 	return false;
 }
 
-/* The least that PostgreSQL's own scan spends on a row beyond what ours does. */
+/* The least that PostgreSQL's own plan spends on a row beyond what ours does. */
 static double
 saving(const CacheSource *cache)
 {

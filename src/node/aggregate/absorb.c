@@ -80,12 +80,17 @@ run_out_of_memory(RfAggregateState *state)
 	change_mode(&state->pass, RF_STANDING_BY);
 }
 
-/* Roughly the share of the fact rows that this pass has come through; above zero. */
+/*
+ * Roughly the share of the fact rows that this pass has come through; above zero.  Other
+ * processes get on with other partitions meanwhile; a source has allowed for them.
+ */
 static double
 progress(const RfFact *fact, const RfBatchSource *source)
 {
-	return fact->owner->pass.share_begun -
-		   fact->share * (1 - Min(source->methods->progress(source), 1));
+	double before = (fact->owner->pass.share_begun - fact->share) * fact->at_once;
+	double within = fact->share * Min(source->methods->progress(source), fact->at_once);
+
+	return Min(before + within, 1);
 }
 
 /*
@@ -152,11 +157,11 @@ rf_wants_batch(RfSink *sink, const RfBatchSource *source, int nprocesses)
 	if (!fact->has_begun)
 		pass->share_begun += fact->share;
 	fact->has_begun = true;
+	fact->at_once = fact->is_dealt_out ? nprocesses : 1;
 
-	/* Each process makes its own, while the others get on with other partitions. */
+	/* Each process makes its own. */
 	if (!pass->has_key_vectors)
-		pass->has_key_vectors = make_key_vectors(
-			fact->owner, progress(fact, source) * (fact->is_dealt_out ? nprocesses : 1));
+		pass->has_key_vectors = make_key_vectors(fact->owner, progress(fact, source));
 	return pass->has_key_vectors;
 }
 

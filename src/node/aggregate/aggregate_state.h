@@ -51,6 +51,7 @@ typedef struct RfFact
 	List *nodes;	   /* from it up to the owner's input */
 	double share;	   /* of the rows that all of them are expected to return */
 	bool is_dealt_out; /* by a Parallel Append, so this process may never begin it */
+	int at_once;	   /* facts that are being scanned, once it has begun */
 	bool has_begun;
 } RfFact;
 
