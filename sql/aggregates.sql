@@ -253,6 +253,13 @@ SELECT star('SELECT sum(price * amount) FROM entries JOIN sale ON sale.id = entr
              WHERE amount + 0 = amount AND sale.id < 12000', '"Finalize"');
 RESET max_parallel_workers;
 RESET max_parallel_workers_per_gather;
+
+-- None is made if many keys would have to be fetched or decompressed.
+CREATE TABLE label AS
+  SELECT i AS id, repeat('shop ' || i, CASE WHEN i % 5 = 0 THEN 900 ELSE 1 END) AS name FROM generate_series(0, 999) i;
+ANALYZE label;
+SELECT star(format('SELECT sum(price * label.id) FROM entry JOIN label ON name = shop_name AND label.id %% 5 > %s', rest))
+FROM unnest(ARRAY[-1, 0]) rest;
 RESET runtime_filter.adaptive;
 
 -- The switches, which a cached plan obeys too.

@@ -186,6 +186,12 @@ class PolicyTest(CacheCase):
         self.assert_right(session, "SELECT amount FROM events WHERE noise < -8000000000000000000 LIMIT 1", 5)
         self.assertEqual(self.held(), {})
 
+    def test_no_row_is_fetched_by_its_offset_alone(self) -> None:
+        session = self.start()
+        self.assert_warms(session)
+        self.assertEqual(self.scan(session, "SELECT sum(id) FROM events"), 0)
+        self.assertEqual(self.scan(session, "SELECT sum(amount) FROM events"), BLOCKS)
+
     def test_changed_blocks_come_from_the_heap_until_they_are_renewed(self) -> None:
         session = self.start()
         self.assert_warms(session)

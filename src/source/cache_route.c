@@ -101,8 +101,10 @@ divide_zone(RfCacheRoute *route, RfBlockSet blocks)
 		RfBlockSet complete = route->request->needs_tuples ?
 								  0 :
 								  tested & rf_view_covered(view, ntested, view->nplain);
-		RfBlockSet valid = rf_route_validate(
-			route, route->avoids_fetches || hides_rows ? complete : tested);
+
+		/* With only the offsets to go by, every row would be fetched. */
+		bool may_fetch = ntested > 1 && !route->avoids_fetches && !hides_rows;
+		RfBlockSet valid = rf_route_validate(route, may_fetch ? tested : complete);
 
 		route->complete = valid & complete;
 		route->partial = valid & ~complete;

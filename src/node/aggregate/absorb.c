@@ -93,6 +93,19 @@ progress(const RfFact *fact, const RfBatchSource *source)
 	return Min(before + within, 1);
 }
 
+static bool
+any_has_toasted_keys(RfAggregateState *state)
+{
+	MemoryContext old = MemoryContextSwitchTo(state->pass_context);
+	bool found = false;
+
+	for (int d = 0; d < state->ndimensions && !found; d++)
+		found = IsA(state->dimensions[d].join, HashJoinState) &&
+				rf_has_toasted_keys((HashJoinState *) state->dimensions[d].join);
+	MemoryContextSwitchTo(old);
+	return found;
+}
+
 /*
  * Makes them if every hash join has built its table, and enough rows are to come.  The
  * batches' sizes do not tell that, as quals may yet remove most of their rows.
@@ -126,6 +139,12 @@ make_key_vectors(RfAggregateState *state, double share_done)
 		(rows < FEWEST_ROWS || rows * DIMENSION_ROWS_RISKED < dimension_rows ||
 		 to_come * (state->ndimensions + 1) * DIMENSION_ROWS_REPAID < dimension_rows))
 		return false;
+	if (state->is_adaptive && any_has_toasted_keys(state))
+	{
+		fall_back(state, RF_UNUSUAL_VALUES);
+		stop_joining(state);
+		return false;
+	}
 
 	old = MemoryContextSwitchTo(state->pass_context);
 	for (int d = 0; d < state->ndimensions && ok; d++)

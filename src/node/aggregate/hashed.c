@@ -10,9 +10,12 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
+#include "base/compat.h"
+#include "base/costs.h"
 #include "base/internals/executor_state.h"
 #include "base/internals/hash_table.h"
 #include "batch/operations.h"
@@ -51,6 +54,46 @@ read_keys(const List *states, ExprContext *econtext, Datum *keys)
 		keys[k] = datumCopy(keys[k], by_value, length);
 	}
 	return !is_null;
+}
+
+/*
+ * Would it take much longer to fetch or decompress the toasted keys in a join's table,
+ * which must be whole, than to do all else for a key vector?
+ */
+bool
+rf_has_toasted_keys(HashJoinState *join)
+{
+	PlanState *hash = innerPlanState(join);
+	List *inputs = NIL;
+	TupleTableSlot *slot;
+	RfHashWalk walk = rf_begin_hash_walk(join);
+	MinimalTuple tuple;
+	double spare = RF_UNNOTICED_COST;
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause((Node *) ((Hash *) hash->plan)->hashkeys, 0))
+		if (get_typlen(lfirst_node(Var, cell)->vartype) == -1)
+			inputs = lappend_int(inputs, lfirst_node(Var, cell)->varattno);
+	if (inputs == NIL)
+		return false;
+
+	slot = MakeSingleTupleTableSlot(ExecGetResultType(hash), &TTSOpsMinimalTuple);
+	while (spare >= 0 && (tuple = rf_next_hashed_tuple(&walk)) != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ExecStoreMinimalTuple(tuple, slot, false);
+		spare += RF_BUILD_COST;
+		foreach(cell, inputs)
+		{
+			bool is_null;
+			Datum value = slot_getattr(slot, lfirst_int(cell), &is_null);
+
+			if (!is_null && rf_is_toasted(DatumGetPointer(value)))
+				spare -= RF_LONG_VALUE_COST;
+		}
+	}
+	ExecDropSingleTupleTableSlot(slot);
+	return spare < 0;
 }
 
 /*

@@ -9,6 +9,7 @@
 
 typedef struct RfHashed RfHashed;
 
+extern bool rf_has_toasted_keys(HashJoinState *join);
 extern RfHashed *rf_hashed_create(HashJoinState *join, const List *columns,
 								  ExprContext *econtext);
 extern RfPartners *rf_hashed_partners(const RfHashed *hashed);
