@@ -12,6 +12,7 @@ from unittest import mock
 
 from benchmark.bench import Bench
 from benchmark.case import Case
+from benchmark.comparison import Comparison
 from benchmark.dataset import provide
 from benchmark.equality import same_answer
 from benchmark.options import add_common_options, given_options
@@ -245,6 +246,20 @@ class CpuTest(unittest.TestCase):
             # The leader only waits, and no machine computes this many digests in 20 ms.
             session.run("SELECT max(md5(repeat(n::text, 20000))) FROM counted")
             self.assertGreater(cluster.cpu_ms(session) - start, 20)
+
+
+class WarmingTest(unittest.TestCase):
+    def test_a_timeout_names_its_arm(self) -> None:
+        sessions = {STOCK_ARM: cluster.session(), FILTERED_ARM: cluster.session(FORCED)}
+        sessions[STOCK_ARM].run("CREATE SEQUENCE runs")
+        for canceled, arms in ((3, [STOCK_ARM]), (4, ["run-2"]), (0, [])):
+            sessions[STOCK_ARM].run("ALTER SEQUENCE runs RESTART")
+            comparison = Comparison(Case("query", f"""
+                SELECT CASE WHEN nextval('runs') = {canceled} THEN
+                    CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN pg_sleep(60) END END"""), sessions)
+            comparison.measure_warming(2, timeout_ms=60_000)
+            self.assertEqual(comparison.result.timed_out, arms)
+            self.assertEqual(len(comparison.result.samples["run-1"]), 1 if canceled else 2)
 
 
 class SlowerTest(unittest.TestCase):

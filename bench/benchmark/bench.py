@@ -150,7 +150,7 @@ class Bench:
         try:
             comparison.measure(self.options.runs, self._timeout_ms, self._duckdb if case.in_mean else None)
             if self.options.cold and not comparison.result.timed_out:
-                comparison.measure_warming(self.options.runs)
+                comparison.measure_warming(self.options.runs, self._timeout_ms)
             if case.never_slower:
                 comparison.judge(self._timeout_ms, lambda arm: self.cluster.session(arms[arm], self.database))
             if self.options.plans:

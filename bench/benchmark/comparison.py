@@ -14,7 +14,7 @@ from .duckdb import DuckDB
 from .equality import same_answer
 from .result import DUCKDB_ARM, FILTERED_ARM, STOCK_ARM, Result
 from .slower import confirm, is_suspect
-from .timing import Arm, interleave, run_rounds
+from .timing import Arm, add_sample, interleave, run_rounds
 
 # The column cache should be warm for this run of a query.
 _WARM_RUN = 4
@@ -42,16 +42,17 @@ class Comparison:
             self.result.notes.append("duckdb fails or answers differently")
         self._read_plans()
 
-    def measure_warming(self, runs: int) -> None:
+    def measure_warming(self, runs: int, timeout_ms: float) -> None:
         """Time the first runs after the column cache has forgotten every table, as arms of their own."""
-        for _ in range(runs):
-            self._sessions[STOCK_ARM].run(_FORGET)
-            # Neither arm is to be timed while it reloads its catalog caches.
-            for session in self._sessions.values():
-                session.explain(self._case.sql, False)
-            for arm in (f"run-{run}" for run in range(1, _WARM_RUN + 1)):
-                self.result.stock_beside.setdefault(arm, []).append(self._run(STOCK_ARM))
-                self.result.samples.setdefault(arm, []).append(self._run(FILTERED_ARM))
+        result = self.result
+        stock, ours = (partial(self._run, name) for name in (STOCK_ARM, FILTERED_ARM))
+        for arm in [f"run-{run}" for run in range(1, _WARM_RUN + 1)] * runs:
+            if arm == "run-1":
+                self._empty_cache()
+            add_sample(result, STOCK_ARM, stock, timeout_ms, result.stock_beside.setdefault(arm, []))
+            add_sample(result, arm, ours, timeout_ms, result.samples.setdefault(arm, []))
+            if result.timed_out:
+                break
         self._check_answers()
 
     def judge(self, timeout_ms: float, connect: Callable[[str], Session]) -> None:
@@ -77,6 +78,12 @@ class Comparison:
                     raise
                 lines = session.run(f"EXPLAIN (SETTINGS) {self._case.sql}")
             (directory / f"{self._case.name}.{name}.txt").write_text("\n".join(lines) + "\n")
+
+    def _empty_cache(self) -> None:
+        self._sessions[STOCK_ARM].run(_FORGET)
+        # Neither arm is to be timed while it reloads its catalog caches.
+        for session in self._sessions.values():
+            session.explain(self._case.sql, False)
 
     def _count_warm_ups(self) -> int:
         """The runs that the column cache needs beyond the first, which every arm has."""

@@ -34,7 +34,7 @@ def interleave(result: Result, arms: Mapping[str, Arm], runs: int, timeout_ms: f
     if warm_ups and FILTERED_ARM not in result.timed_out:
         kept = len(result.samples[FILTERED_ARM])
         for _ in range(warm_ups + kept):
-            _sample(result, FILTERED_ARM, arms[FILTERED_ARM], timeout_ms)
+            add_sample(result, FILTERED_ARM, arms[FILTERED_ARM], timeout_ms, result.samples[FILTERED_ARM])
         if FILTERED_ARM not in result.timed_out:
             result.samples[FILTERED_ARM] = result.samples[FILTERED_ARM][-1:] * kept
     rounds = runs * (_SHORT_REPEATS if max(first) < _SHORT_MS else 1)
@@ -54,16 +54,17 @@ def run_rounds(result: Result, arms: Mapping[str, Arm], rounds: int, timeout_ms:
         for name in names[first:] + names[:first]:
             if name not in result.timed_out:
                 status(f"{result.name}: {name}, run {done + 1}")
-                _sample(result, name, arms[name], timeout_ms)
+                add_sample(result, name, arms[name], timeout_ms, result.samples[name])
         if STOCK_ARM in result.timed_out:
             return
 
 
-def _sample(result: Result, name: str, arm: Arm, timeout_ms: float) -> None:
+def add_sample(result: Result, name: str, arm: Arm, timeout_ms: float, samples: list[float]) -> None:
+    """Time one run, or record in the result that it timed out."""
     try:
-        result.samples[name].append(arm())
+        samples.append(arm())
     except SqlError as error:
         if error.sqlstate != QUERY_CANCELED or not timeout_ms:
             raise
         result.timed_out.append(name)
-        result.samples[name] = [timeout_ms]
+        samples[:] = [timeout_ms]
