@@ -20,6 +20,7 @@ RELEASE_1_0 = "12689b8"
 # Databases have been made from these, so a change needs a new version and an update script.
 RELEASED_SCRIPTS = {
     "runtime_filter--1.0.sql": "3bee88426ea0dd39efd4b39e3eca5e47d5e80fe65e235b9ad3834b2d9efe3975",
+    "runtime_filter--1.0--1.1.sql": "c8712586ec6c9aeea43973ba078bab180c73c76eaa2f8584058b770ce990a5f6",
 }
 
 CREATE = f"CREATE EXTENSION {EXTENSION}"
