@@ -24,7 +24,8 @@ def run_isolation() -> Counter[str]:
 
 def _installcheck(output: Path, *variables: str) -> Counter[str]:
     tally: Counter[str] = Counter()
-    with Installation() as installation, Cluster(installation) as cluster:
+    # When another transaction commits, even autovacuum's, a running query skips fewer blocks through BRIN.
+    with Installation() as installation, Cluster(installation, {"autovacuum": "off"}) as cluster:
         with subprocess.Popen(
             installation.make_command("-s", "installcheck", *variables), cwd=installation.source,
             env=cluster.env(), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
